@@ -1,6 +1,6 @@
 //! How far apart are two point clouds? Answers with no allocator and no panics.
 //!
-//! Imports point one way, from the top of this list to the bottom:
+//! Each module imports only from those above it:
 //!
 //! - [`memory`]: working memory, which always comes from the caller.
 //! - [`kernel`]: the inner loops, tuned for each instruction set. All `unsafe` code is here.
@@ -13,9 +13,9 @@
 //! - [`gpw`]: a learned map to a few dimensions, where a solver proves a lower bound.
 //! - [`hausdorff`]: the farthest that a point is from the other cloud.
 //! - [`monitor`]: alarms on a change from a reference, at a chosen false-alarm rate.
-//! - `link`, behind the feature of that name: the serial protocol between a host and a device.
 //! - [`gallery`]: labelled references, and the search for a query's nearest.
 //! - [`storage`]: a gallery and a model in NOR flash, safe from power cuts.
+//! - `link`, behind the feature of that name: the serial protocol between a host and a device.
 
 #![cfg_attr(not(test), no_std)]
 

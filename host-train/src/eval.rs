@@ -69,7 +69,7 @@ pub(crate) fn sketches(
 }
 
 /// A fixed frame's centre, seen from `origin`.
-pub fn relative_centre(centre: &[f32], origin: &[f64]) -> Vec<f32> {
+pub(crate) fn relative_centre(centre: &[f32], origin: &[f64]) -> Vec<f32> {
     centre
         .iter()
         .zip(origin)

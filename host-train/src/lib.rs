@@ -37,6 +37,7 @@ extern crate anstream;
 mod buffer;
 pub mod cli;
 pub mod cloud;
+mod colour;
 pub mod compare;
 pub mod device;
 pub mod eval;

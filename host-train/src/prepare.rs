@@ -80,6 +80,6 @@ pub(crate) fn is_centred(recipe: &Recipe, axis: usize) -> bool {
 }
 
 /// The names of a recipe's steps, for a result's `steps`.
-pub fn step_names(recipe: &Recipe) -> Vec<String> {
+pub(crate) fn step_names(recipe: &Recipe) -> Vec<String> {
     recipe.steps().map(|step| step.to_string()).collect()
 }

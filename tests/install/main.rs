@@ -12,7 +12,7 @@ static HOME: &[[f32; rooms::DIMS]] = &include!("home.in");
 static HERE: &[[f32; rooms::DIMS]] = &include!("here.in");
 
 fn distance() -> Result<f32, Error> {
-    let net = ProductNet::from_bytes(rooms::MODEL).expect("the export is sound");
+    let net = ProductNet::from_bytes(rooms::MODEL)?;
     let mut workspace = rooms::Workspace::new();
     net.self_test(&mut workspace)?;
     let home = net.sketch(Cloud::new(HOME)?, &mut workspace)?;

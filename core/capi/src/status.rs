@@ -212,6 +212,7 @@ impl From<productnet::Error> for Status {
         use productnet::Error::*;
         match error {
             Workspace(error) => error.into(),
+            Model(error) => error.into(),
             Cloud(error) => error.into(),
             Dims { .. } => Self::Dims,
             SketchRoom { .. } | PackRoom { .. } => Self::Room,
@@ -230,6 +231,7 @@ impl From<gpw::Error> for Status {
         use gpw::Error::*;
         match error {
             Workspace(error) => error.into(),
+            Model(error) => error.into(),
             Cloud(error) => error.into(),
             Solver(error) => error.into(),
             Dims { .. } => Self::Dims,

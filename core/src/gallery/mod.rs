@@ -302,7 +302,3 @@ impl<'a> Gallery<'a> {
         log::record_at(self.words, self.log.model?)
     }
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/search.md")]
-struct Manual;

@@ -7,7 +7,7 @@
 //! use cloudgap_core::{Cloud, Gpw, Workspace};
 //!
 //! # fn watch(model: &[u8], reference: &[[f32; 128]; 64], read: impl Fn() -> [f32; 128])
-//! # -> Result<(), Box<dyn core::error::Error>> {
+//! # -> Result<(), cloudgap_core::gpw::Error> {
 //! let mut workspace = Workspace::<{ exact::words(64, 64, 8) }>::new();
 //! let mut storage = [[0.0; 128 + 64 * 8]; 2];
 //! let [home, here] = &mut storage;
@@ -34,7 +34,7 @@ pub use window::{Projection, Summary, Window};
 use crate::kernel::Isa;
 use crate::kernel::dense::Stack;
 use crate::memory::{self, arena_words, words_for};
-use crate::model::Model;
+use crate::model::{self, Model};
 use crate::{Metric, cloud, transport};
 use serde::{Deserialize, Serialize};
 
@@ -113,6 +113,8 @@ impl Shape {
 pub enum Error {
     #[error(transparent)]
     Workspace(#[from] memory::TooSmall),
+    #[error(transparent)]
+    Model(#[from] model::Error),
     #[error(transparent)]
     Cloud(#[from] cloud::Error),
     #[error(transparent)]

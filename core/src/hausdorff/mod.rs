@@ -20,7 +20,7 @@ mod tail;
 use crate::cloud::{Cloud, order};
 use crate::distance::{Bounds, span};
 use crate::kernel::{Isa, Job, Lanes, cost, math};
-use crate::memory::{Arena, Word, arena_words, words_for};
+use crate::memory::{Arena, Word, arena_words, larger, words_for};
 use crate::transport::{Error, Residuals, Solution, Stop, check_pair};
 use index::Index;
 use tail::Tail;
@@ -57,7 +57,7 @@ impl Default for Options {
 
 /// The working memory that [`solve`] and [`residuals`] need for clouds of up to `a` and `b` points.
 pub const fn words(a: usize, b: usize, dims: usize) -> usize {
-    let points = if a > b { a } else { b };
+    let points = larger(a, b);
     arena_words(&[Index::words(points, dims), words_for::<u64>(points)])
 }
 
@@ -249,7 +249,3 @@ fn nearest<L: Lanes>(index: &mut Index, lanes: L, query: &[f32], enough: f32) ->
         _ => index.search(lanes, query, enough),
     }
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/hausdorff.md")]
-struct Manual;

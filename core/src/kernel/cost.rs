@@ -131,7 +131,7 @@ pub fn between(rooted: bool, a: &[f32], b: &[f32]) -> f32 {
 
 /// The squared distance between two long points.
 #[inline(always)]
-pub fn squared_along<L: Lanes>(lanes: L, a: &[f32], b: &[f32]) -> f32 {
+pub(crate) fn squared_along<L: Lanes>(lanes: L, a: &[f32], b: &[f32]) -> f32 {
     // Two sums, since each addition waits for the one before.
     let mut sums = [lanes.splat(0.0); 2];
     let (a, b) = (a.chunks_exact(2 * L::WIDTH), b.chunks_exact(2 * L::WIDTH));

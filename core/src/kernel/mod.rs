@@ -11,7 +11,7 @@ pub mod scan;
 #[cfg(simd)]
 mod simd;
 
-pub use exp::exp2;
+pub(crate) use exp::exp2;
 pub use isa::{Isa, Job};
 pub use lanes::{Lanes, Scalar};
 pub use pairs::{Pairs, SHIFT};

@@ -38,7 +38,7 @@ pub fn cheapest<L: Lanes>(
 
 /// The least `cost + price`.
 #[inline(always)]
-pub fn least<L: Lanes>(lanes: L, costs: &[f32], prices: &[f32]) -> f32 {
+pub(crate) fn least<L: Lanes>(lanes: L, costs: &[f32], prices: &[f32]) -> f32 {
     let mut least = lanes.splat(f32::INFINITY);
     for (costs, prices) in tiles::<L>(costs, prices) {
         least = lanes.min(lanes.load(costs) + lanes.load(prices), least);
@@ -48,7 +48,7 @@ pub fn least<L: Lanes>(lanes: L, costs: &[f32], prices: &[f32]) -> f32 {
 
 /// Visits each column whose `cost + price` is under `limit`.
 #[inline(always)]
-pub fn each_under<L: Lanes>(
+pub(crate) fn each_under<L: Lanes>(
     lanes: L,
     costs: &[f32],
     prices: &[f32],
@@ -66,7 +66,7 @@ pub fn each_under<L: Lanes>(
 
 /// Lowers each of `floors` to its column's `cost - level`.
 #[inline(always)]
-pub fn lower_floors<L: Lanes>(lanes: L, costs: &[f32], level: f32, floors: &mut [f32]) {
+pub(crate) fn lower_floors<L: Lanes>(lanes: L, costs: &[f32], level: f32, floors: &mut [f32]) {
     let floors = floors.chunks_exact_mut(L::WIDTH);
     for (costs, floors) in costs.chunks_exact(L::WIDTH).zip(floors) {
         let room = lanes.load(costs) - lanes.splat(level);

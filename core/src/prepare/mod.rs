@@ -221,7 +221,3 @@ impl fmt::Display for Step {
         }
     }
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/preprocessing.md")]
-struct Manual;

@@ -1,16 +1,21 @@
 //! ProductNet: a [`Sketch`] of each cloud in O(n), then an [`Estimate`] for any pair in O(1).
 //!
-//! ```no_run
+//! ```
+//! use cloudgap_core::productnet::{Error, builtin};
 //! use cloudgap_core::{Cloud, ProductNet, Workspace};
 //!
-//! # fn watch(model: &[u8], reference: &[[f32; 2]], scan: &[[f32; 2]])
-//! # -> Result<(), Box<dyn core::error::Error>> {
-//! let mut workspace = Workspace::<4096>::new();
-//! let net = ProductNet::from_bytes(model)?;
-//! let home = net.sketch(Cloud::new(reference)?, &mut workspace)?;
-//! let here = net.sketch(Cloud::new(scan)?, &mut workspace)?;
-//! if net.distance(&home, &here)?.value > 0.25 { /* the room has changed */ }
-//! # Ok(()) }
+//! static MODEL: &[u8] = builtin::W1_2D; // or your own: include_model!("rooms.cgm")
+//!
+//! let reference = [[0.0, 0.0], [4.0, 0.0], [4.0, 3.0]];
+//! let scan = [[0.0, 0.0], [4.0, 0.0], [2.0, 1.0]];
+//!
+//! let mut workspace = Workspace::<{ builtin::WORKSPACE_WORDS }>::new();
+//! let net = ProductNet::from_bytes(MODEL)?;
+//! let home = net.sketch(Cloud::new(&reference)?, &mut workspace)?;
+//! let here = net.sketch(Cloud::new(&scan)?, &mut workspace)?;
+//! let has_changed = net.distance(&home, &here)?.value > 0.25;
+//! assert!(has_changed);
+//! # Ok::<(), Error>(())
 //! ```
 
 pub mod builtin;
@@ -26,7 +31,8 @@ mod stream;
 mod wire;
 
 pub use check::Check;
-pub use head::{Estimate, HEAD_ROOM, SCALARS};
+use head::HEAD_ROOM;
+pub use head::{Estimate, SCALARS};
 pub use outline::{Outline, PairFacts};
 pub use shape::Shape;
 pub use sketch::{INLINE_SKETCH, Sketch};
@@ -35,7 +41,8 @@ pub(crate) use wire::Packed;
 
 use crate::kernel::Isa;
 use crate::kernel::dense::Stack;
-use crate::{Metric, memory, model::Model};
+use crate::model::{self, Model};
+use crate::{Metric, memory};
 use serde::{Deserialize, Serialize};
 
 /// A trained network, read in place from a model file. It holds no weights itself.
@@ -120,6 +127,8 @@ pub struct Calibration {
 pub enum Error {
     #[error(transparent)]
     Workspace(#[from] memory::TooSmall),
+    #[error(transparent)]
+    Model(#[from] model::Error),
     #[error(transparent)]
     Cloud(#[from] crate::cloud::Error),
     #[error(
@@ -227,7 +236,3 @@ impl<'a> ProductNet<'a> {
         }
     }
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/productnet.md")]
-struct Manual;

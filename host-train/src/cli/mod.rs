@@ -19,7 +19,7 @@ mod method;
 mod model_report;
 mod monitor_report;
 mod output;
-pub mod prepare;
+mod prepare;
 mod reproduce;
 mod search;
 mod targets;

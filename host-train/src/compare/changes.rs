@@ -4,7 +4,7 @@ use super::method::{self, Residuals, Task};
 use super::prepared::{self, Placed, Prepared};
 use super::{Comparer, Comparison, Options};
 use crate::Cloud;
-use crate::plot::colour::Ramp;
+use crate::colour::Ramp;
 use anyhow::Result;
 use cloudgap_core::transport::Side;
 use std::io::Write;

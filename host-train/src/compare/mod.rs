@@ -31,8 +31,9 @@ pub use comparison::{Comparison, Likely, Step, Verdict};
 pub use explain::Explanation;
 pub use list::{PairList, Row};
 pub use matrix::{MAX_CLOUDS, Matrix, Summary, Tally};
-pub use method::kind_name;
-pub use options::{Method, Options, metric_name};
+pub(crate) use method::kind_name;
+pub(crate) use options::metric_name;
+pub use options::{Method, Options};
 
 use crate::device::Device;
 use crate::{Cloud, read};

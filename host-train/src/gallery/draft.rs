@@ -94,7 +94,7 @@ impl Draft {
     }
 
     /// The index that the next reference gets.
-    pub fn next_index(&self) -> u32 {
+    fn next_index(&self) -> u32 {
         self.header.next_index
     }
 

@@ -22,7 +22,8 @@ mod search;
 mod train;
 
 pub use draft::Draft;
-pub use labels::{Labels, Source, look_alikes};
+pub(crate) use labels::look_alikes;
+pub use labels::{Labels, Source};
 pub use search::{Answer, MAX_TOP, Searcher};
 pub use train::train;
 

@@ -2,7 +2,7 @@
 
 use super::{Map, norm_bound};
 use crate::model::{ModelFile, Sections};
-use crate::network::{Layer, pack_floats};
+use crate::network::{DIVERGED, Layer, pack_floats};
 use anyhow::{Result, ensure};
 use cloudgap_core::gpw::{Rounding, Settings};
 use cloudgap_core::kernel::Isa;
@@ -26,7 +26,7 @@ impl Map {
         let values = parameters.chain([&self.centre]).chain(&self.gains);
         ensure!(
             values.flatten().all(|value| value.is_finite()) && self.radius.is_finite(),
-            crate::train::DIVERGED
+            DIVERGED
         );
         let layers = non_expansive(&self.layers);
         let pack = |(index, layer)| {

@@ -48,7 +48,7 @@ pub fn load(path: &Path) -> Result<ModelFile> {
 }
 
 /// A method's name, as `--method` takes it.
-pub fn method_name(method: Method) -> &'static str {
+pub(crate) fn method_name(method: Method) -> &'static str {
     match method {
         Method::Exact => "exact",
         Method::Sinkhorn => "sinkhorn",
@@ -59,7 +59,7 @@ pub fn method_name(method: Method) -> &'static str {
 
 /// The frames that firmware's buffers are sized for, unless it says: the recipe's budget or the
 /// window, or else twice the reference, since what comes into a scene can add returns.
-pub fn usual_points(monitor: &Monitor) -> usize {
+pub(crate) fn usual_points(monitor: &Monitor) -> usize {
     let settings = monitor.settings();
     let limit = settings.window.or(settings.recipe.points);
     limit.map_or(2 * monitor.reference().rows(), |points| {

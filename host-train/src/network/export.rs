@@ -1,6 +1,6 @@
 //! From a network to its model file.
 
-use super::{Layer, Network, quantise};
+use super::{DIVERGED, Layer, Network, quantise};
 use crate::model::{ModelFile, Record, Sections};
 use anyhow::{Result, ensure};
 use cloudgap_core::kernel::Isa;
@@ -21,10 +21,7 @@ pub enum Precision {
 impl Network {
     /// The model file for this network, with its self-test.
     pub fn export(&self, precision: Precision, record: Option<&Record>) -> Result<ModelFile> {
-        ensure!(
-            self.is_finite(),
-            "training diverged, so no model was written: try another --seed"
-        );
+        ensure!(self.is_finite(), DIVERGED);
         ensure!(
             precision == Precision::F32 || self.activation() == Activation::Relu,
             "the paper's networks use leaky ReLU, which has no quantised kernel: use --precision f32"

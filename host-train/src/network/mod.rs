@@ -22,6 +22,9 @@ use rand_distr::StandardNormal;
 /// since a pair would no longer be cheap.
 const MAX_MIXED_DIMS: usize = 16;
 
+/// What to say when a loss or a weight stops being finite.
+pub(crate) const DIVERGED: &str = "training diverged, so no model was written: try another --seed";
+
 /// The centre and scale that a fixed frame measures every point by.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FixedFrame {

@@ -1,7 +1,7 @@
 //! From data to the page: scales, their ticks, framed axes and colour bars.
 
 use super::canvas::{Anchor, Area, Canvas, Font};
-use super::colour::{FRAME, GRID, Ramp};
+use crate::colour::{FRAME, GRID, Ramp};
 use crate::text::rounded;
 
 /// A range of data, which is never empty. With its ends swapped, its axis runs the other way.

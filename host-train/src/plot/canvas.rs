@@ -1,7 +1,7 @@
 //! Marks on a page, in pixels from its top left corner. All text is escaped here.
 
 use super::Figure;
-use super::colour::{Colour, INK, MUTED, SERIES};
+use crate::colour::{Colour, INK, MUTED, SERIES};
 
 /// About the width of a character over its font's size, for wide sans-serif fonts.
 const CHARACTER_WIDTH: f64 = 0.64;

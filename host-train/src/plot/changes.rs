@@ -3,8 +3,8 @@
 use super::Figure;
 use super::axes::{Axes, Span, colour_bar};
 use super::canvas::{Area, Canvas, Font};
-use super::colour::{Ramp, SERIES};
 use super::view::{View, views};
+use crate::colour::{Ramp, SERIES};
 use crate::compare::{Changes, Comparison, metric_name};
 use crate::text::{interval, number};
 

@@ -3,7 +3,7 @@
 use super::Figure;
 use super::axes::{Axes, Span};
 use super::canvas::{Area, Canvas, Font};
-use super::colour::SERIES;
+use crate::colour::SERIES;
 
 const PANEL: [f64; 2] = [440.0, 320.0];
 const TOP: f64 = 124.0;

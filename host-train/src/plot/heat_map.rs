@@ -3,7 +3,7 @@
 use super::Figure;
 use super::axes::{Axes, Span, colour_bar};
 use super::canvas::{Anchor, Area, Canvas, Font};
-use super::colour::{FRAME, INK, Ramp, WHITE};
+use crate::colour::{FRAME, INK, Ramp, WHITE};
 use crate::compare::Matrix;
 use crate::text::rounded;
 

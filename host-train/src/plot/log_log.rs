@@ -3,7 +3,7 @@
 use super::Figure;
 use super::axes::{Axes, Span};
 use super::canvas::{Anchor, Area, Canvas, Font};
-use super::colour::{FRAME, GRID, SERIES};
+use crate::colour::{FRAME, GRID, SERIES};
 use crate::text::rounded;
 
 const TOP: f64 = 124.0;

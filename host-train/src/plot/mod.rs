@@ -1,11 +1,10 @@
 //! Figures, as SVG that needs no script, font or other file.
 //!
-//! Each figure has a file, and is built from three shared pieces: a canvas, axes and colours.
+//! Each figure has a file, and is built from a canvas and axes that they all share.
 
 mod axes;
 mod canvas;
 mod changes;
-pub(crate) mod colour;
 mod curves;
 mod heat_map;
 mod log_log;

@@ -4,10 +4,10 @@ use super::Figure;
 use super::axes::{Axes, Span};
 use super::canvas::{Anchor, Area, Canvas, Font};
 use super::changes::{legend, notes, title};
-use super::colour::{MUTED, SERIES};
 use super::view::views;
 use crate::Cloud;
 use crate::cloud::Narrowed;
+use crate::colour::{MUTED, SERIES};
 use crate::compare::{Comparison, Explanation};
 use anyhow::Result;
 

@@ -2,9 +2,9 @@
 
 use super::axes::{Axes, Span};
 use super::canvas::{Area, Canvas, Font};
-use super::colour::{MUTED, SERIES};
 use super::view::views;
 use super::{Figure, Line, log_log};
+use crate::colour::{MUTED, SERIES};
 use crate::eval::{Evaluation, Miss, Trial, quantile};
 use crate::model::Checkpoint;
 use crate::text::rounded;

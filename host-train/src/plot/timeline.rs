@@ -3,7 +3,7 @@
 use super::Figure;
 use super::axes::{Axes, Span};
 use super::canvas::{Area, Canvas, Font};
-use super::colour::{Colour, INK, SERIES};
+use crate::colour::{Colour, INK, SERIES};
 use cloudgap_core::monitor::Cause;
 
 const LEFT: f64 = 84.0;

@@ -9,6 +9,3 @@ mod trial;
 
 pub use hardware::Hardware;
 pub use trial::{Step, Trial};
-
-/// What to say when a loss or a weight stops being finite.
-pub(crate) const DIVERGED: &str = "training diverged, so no model was written: try another --seed";

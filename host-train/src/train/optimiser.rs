@@ -5,7 +5,7 @@
 //! weights together are smaller than one batch.
 
 use super::ops::matmul::{View, dot, multiply, product, transpose};
-use crate::network::Layer;
+use crate::network::{DIVERGED, Layer};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
@@ -76,7 +76,7 @@ impl Optimiser {
             .iter()
             .flat_map(|slope| [&slope.weights, &slope.biases]);
         let length = values.map(|values| dot(values, values)).sum::<f32>().sqrt();
-        ensure!(length.is_finite(), super::DIVERGED);
+        ensure!(length.is_finite(), DIVERGED);
         let gain = if self.max_basis > 0 {
             self.clipping(length)
         } else {

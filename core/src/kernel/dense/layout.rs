@@ -26,7 +26,7 @@ pub enum Layout {
 
 impl Layout {
     /// Whether it takes tiles of points, and not one vector.
-    pub const fn is_for_points(self) -> bool {
+    pub(crate) const fn is_for_points(self) -> bool {
         matches!(self, Self::PointFloats | Self::PointInts)
     }
 

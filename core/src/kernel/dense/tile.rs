@@ -96,7 +96,7 @@ fn ints<L: Lanes>(lanes: L, layer: &Dense, input: &[i32], output: &mut [i32]) {
 
 /// How coordinates become a network's inputs: `(x - centre) * gain`, clamped to `limit` either way.
 #[derive(Clone, Copy, Debug)]
-pub struct Scaling<'a> {
+pub(crate) struct Scaling<'a> {
     /// A value for each axis.
     pub centre: &'a [f32],
     /// Inputs for each unit of length.
@@ -154,7 +154,7 @@ impl Scaling<'_> {
 
 /// Adds each row of `tile`, times `weights`, to that feature's vector in `sums`.
 #[inline(always)]
-pub fn add_floats<L: Lanes>(lanes: L, tile: &[f32], weights: &[f32], sums: &mut [f32]) {
+pub(crate) fn add_floats<L: Lanes>(lanes: L, tile: &[f32], weights: &[f32], sums: &mut [f32]) {
     let weights = load_row(lanes, weights);
     for (row, to) in rolled(
         tile.chunks_exact(points::<L>())
@@ -170,7 +170,7 @@ pub fn add_floats<L: Lanes>(lanes: L, tile: &[f32], weights: &[f32], sums: &mut 
 
 /// Adds each row of a quantised `tile` to its two features' vectors in `sums`.
 #[inline(always)]
-pub fn add_ints<L: Lanes>(lanes: L, tile: &[i32], sums: &mut [i32]) {
+pub(crate) fn add_ints<L: Lanes>(lanes: L, tile: &[i32], sums: &mut [i32]) {
     for (row, to) in tile
         .chunks_exact(points::<L>())
         .zip(sums.chunks_exact_mut(2 * L::WIDTH))
@@ -185,7 +185,7 @@ pub fn add_ints<L: Lanes>(lanes: L, tile: &[i32], sums: &mut [i32]) {
 
 /// Adds each row of a quantised `tile`, times `weights`, to its two features' totals.
 #[inline(always)]
-pub fn add_weighted_ints<L: Lanes>(tile: &[i32], weights: &[u32], totals: &mut [i64]) {
+pub(crate) fn add_weighted_ints<L: Lanes>(tile: &[i32], weights: &[u32], totals: &mut [i64]) {
     for (row, totals) in rolled(
         tile.chunks_exact(points::<L>())
             .zip(totals.as_chunks_mut::<2>().0),
@@ -201,7 +201,7 @@ pub fn add_weighted_ints<L: Lanes>(tile: &[i32], weights: &[u32], totals: &mut [
 
 /// Raises each row's vector in `largest`, which starts at 0, to the row's values in `tile`.
 #[inline(always)]
-pub fn keep_largest<L: Lanes>(layout: Layout, tile: &[i32], largest: &mut [i32]) {
+pub(crate) fn keep_largest<L: Lanes>(layout: Layout, tile: &[i32], largest: &mut [i32]) {
     #[inline(always)]
     fn raise<T: Copy + Ord>(tile: &[T], largest: &mut [T], width: usize) {
         for (row, largest) in rolled(

@@ -50,7 +50,7 @@ impl Totals {
 }
 
 /// The sum of a cloud's masses, if they are usable.
-pub fn checked_total(cloud: Cloud, masses: &[u64]) -> Result<u64, Error> {
+pub(crate) fn checked_total(cloud: Cloud, masses: &[u64]) -> Result<u64, Error> {
     let total = masses.iter().fold(0, |sum, mass| mass.saturating_add(sum));
     let usable = masses.len() == cloud.count() && total <= MAX_TOTAL && !masses.contains(&0);
     usable.then_some(total).ok_or(Error::Masses)

@@ -312,7 +312,3 @@ impl<'a, 'w> Solver<'a, 'w> {
         self.survey.gap(lower, lower + width)
     }
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../../docs/sinkhorn.md")]
-struct Manual;

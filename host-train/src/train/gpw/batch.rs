@@ -1,7 +1,7 @@
 //! Pairs of clouds whose points go through a map together, and the transport between them.
 
 use super::grid::Grid;
-use crate::train::DIVERGED;
+use crate::network::DIVERGED;
 use crate::train::ops::matmul::dot;
 use anyhow::{Result, ensure};
 use cloudgap_core::memory::Word;

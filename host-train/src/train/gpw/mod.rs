@@ -214,7 +214,7 @@ pub fn train(corpus: &Corpus, options: &Options) -> Result<Trained> {
 }
 
 /// Whether some feature spreads over 100 times as far as another that is not constant.
-pub fn unlike_scales(corpus: &Corpus) -> bool {
+pub(crate) fn unlike_scales(corpus: &Corpus) -> bool {
     let (_, mut variances) = space::moments(&corpus.clouds().iter().collect::<Vec<_>>());
     variances.retain(|&variance| variance > 0.0);
     let largest = variances.iter().copied().fold(0.0, f64::max);

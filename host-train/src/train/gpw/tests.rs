@@ -169,6 +169,6 @@ fn a_loss_that_is_not_finite_stops_the_fit() {
         ascent::ascend(&problem, layers, climb, &ProgressBar::hidden()).map(drop),
         algorithm.step(&problem.lessons[0]).map(drop),
     ] {
-        assert_eq!(outcome.unwrap_err().to_string(), crate::train::DIVERGED);
+        assert_eq!(outcome.unwrap_err().to_string(), crate::network::DIVERGED);
     }
 }

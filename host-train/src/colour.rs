@@ -1,4 +1,4 @@
-//! The figures' colours. They stay apart for colour-blind readers, and the ramp does in grey too.
+//! The colours of figures and of coloured clouds. They stay apart for colour-blind readers, and the ramp does in grey too.
 
 use std::fmt;
 
