@@ -109,9 +109,17 @@ impl Cloud {
         [in_order, sorted].map(|names| crc32fast::hash(names.join("\n").as_bytes()))
     }
 
-    /// Refuses a cloud that has the `stored` columns in another order.
-    pub(crate) fn check_column_order(&self, stored: [u32; 2]) -> Result<()> {
-        check_column_order(self.column_hashes(), stored, "references'")
+    /// Refuses a cloud whose columns have other names than the `stored` ones, or another order.
+    pub(crate) fn check_columns(&self, stored: [u32; 2]) -> Result<()> {
+        let found = self.column_hashes();
+        check_column_order(found, stored, "references'")?;
+        ensure!(
+            found == stored || [found, stored].contains(&[0; 2]),
+            "its columns ({}) are not the references': choose those with --columns, or add \
+             --ignore-names if they hold the same under other names",
+            crate::text::column_names(self.columns())
+        );
+        Ok(())
     }
 
     /// Coordinates in a point.

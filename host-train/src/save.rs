@@ -1,60 +1,131 @@
 //! Writing files so that a failure or an interruption leaves the earlier file whole.
+//!
+//! A new file is written beside its destination and synced, and then takes that name in one step,
+//! with the earlier file's permissions. On Linux it has no name until it is whole.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use atomic_write_file::AtomicWriteFile;
+use std::fs::File;
 use std::io::{BufWriter, Write};
-use std::path::Path;
-use tempfile::NamedTempFile;
+use std::path::{Path, PathBuf};
+
+/// The longest chain of symbolic links that Linux follows.
+const MAX_LINKS: usize = 40;
 
 /// Replaces the file at `path` with what `write` writes, all at once or not at all.
 pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    let attempt = || -> Result<()> {
-        // Renaming over a link would cut it, and over /dev/stdout would replace the device.
-        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        if target.exists() && !target.is_file() {
-            return write_to(&std::fs::File::create(target)?, write);
+    stage(path, write)?.commit()
+}
+
+/// A file that is whole on the disk, and has yet to take its name. Dropping it changes nothing.
+#[must_use]
+pub(crate) struct Staged {
+    path: PathBuf,
+    /// A device or a pipe is written at once, and has none.
+    draft: Option<AtomicWriteFile>,
+}
+
+/// The part of [`replace`] that a full disk can stop. Stage all the files that belong together
+/// before committing any.
+pub(crate) fn stage(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<Staged> {
+    let attempt = || {
+        if is_device(path) {
+            return write_to(&File::create(path)?, write).map(|()| None);
         }
-        let draft = draft_beside(&target)?;
-        write_to(draft.as_file(), write)?;
-        draft.as_file().sync_all()?;
-        draft.persist(target)?;
-        Ok(())
+        let draft = draft_for(path)?;
+        write_to(&draft, write)?;
+        draft.sync_all()?;
+        Ok(Some(draft))
     };
-    attempt().with_context(|| format!("cannot write {}", path.display()))
+    Ok(Staged {
+        path: path.to_owned(),
+        draft: attempt().with_context(|| cannot_write(path))?,
+    })
+}
+
+impl Staged {
+    /// Gives it its name, in place of the earlier file.
+    pub fn commit(self) -> Result<()> {
+        let committed = self.draft.map_or(Ok(()), AtomicWriteFile::commit);
+        committed.with_context(|| cannot_write(&self.path))
+    }
 }
 
 /// Fails now, and not after long work, if `path` cannot be written.
-pub fn check_writable(path: &Path) -> Result<()> {
-    ensure!(
-        !path.is_dir(),
-        "{} is a folder: name a file",
-        path.display()
-    );
-    if path.is_file() || !path.exists() {
-        draft_beside(path).with_context(|| format!("cannot write {}", path.display()))?;
+pub(crate) fn check_writable(path: &Path) -> Result<()> {
+    let name = path.display();
+    ensure!(!path.is_dir(), "{name} is a folder: name a file");
+    if !is_device(path) {
+        draft_for(path).with_context(|| cannot_write(path))?;
     }
     Ok(())
 }
 
-fn write_to(file: &std::fs::File, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+/// Refuses to replace a file that holds something other than `kind`, such as "a model".
+pub(crate) fn check_kind(path: &Path, kind: &str, is_kind: impl Fn(&Path) -> bool) -> Result<()> {
+    ensure!(
+        !has_content(path) || is_kind(path),
+        "{} exists and is not {kind}: name another file",
+        path.display()
+    );
+    Ok(())
+}
+
+/// Whether writing to `path` would lose anything.
+pub(crate) fn has_content(path: &Path) -> bool {
+    (path.metadata()).is_ok_and(|file| file.is_file() && file.len() > 0)
+}
+
+/// Whether `path` is something like `/dev/stdout`, which is written to and never replaced.
+pub(crate) fn is_device(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| !file.is_file())
+}
+
+/// Creates `folder` and those above it.
+pub(crate) fn create_folder(folder: &Path) -> Result<()> {
+    std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
+}
+
+/// The one name of the file that `path` leads to, even if that file is yet to be made. Renaming
+/// over a link would cut the link.
+pub(crate) fn resolve(path: &Path) -> Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        let folder = path.parent().filter(|folder| *folder != Path::new(""));
+        let folder = folder.unwrap_or(Path::new("."));
+        ensure!(
+            folder.is_dir(),
+            "there is no folder {}: create it first",
+            folder.display()
+        );
+        let folder = folder.canonicalize()?;
+        match path.read_link() {
+            Ok(next) => path = folder.join(next),
+            Err(_) => return Ok(folder.join(path.file_name().context("name a file")?)),
+        }
+    }
+    bail!("it is a link that leads back to itself: remove it")
+}
+
+fn draft_for(path: &Path) -> Result<AtomicWriteFile> {
+    let target = resolve(path)?;
+    // A rename asks only for the folder's permission.
+    ensure!(
+        !(target.metadata()).is_ok_and(|file| file.permissions().readonly()),
+        "it is read-only: make it writable, or name another file"
+    );
+    Ok(AtomicWriteFile::open(target)?)
+}
+
+fn write_to(file: &File, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let mut writer = BufWriter::new(file);
     write(&mut writer)?;
     Ok(writer.flush()?)
 }
 
-fn draft_beside(path: &Path) -> Result<NamedTempFile> {
-    let folder = path
-        .parent()
-        .filter(|folder| !folder.as_os_str().is_empty());
-    let folder = folder.unwrap_or(Path::new("."));
-    ensure!(
-        folder.is_dir(),
-        "there is no folder {}: create it first",
-        folder.display()
-    );
-    // Opened by hand, so that it gets the usual permissions and not a temporary file's.
-    let draft = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-    if let Ok(earlier) = path.metadata() {
-        draft.as_file().set_permissions(earlier.permissions())?;
-    }
-    Ok(draft)
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
 }

@@ -17,6 +17,9 @@ pub const DELIMITERS: [u8; 4] = *b",;\t|";
 
 /// A file's text, or standard input's for `-`, with one kind of line ending.
 pub fn read_text(path: &Path) -> Result<String> {
+    let too_large = || format!("it is over the limit of {} MiB: split it", MAX_BYTES >> 20);
+    let len = path.metadata().map_or(0, |file| file.len());
+    ensure!(len <= MAX_BYTES, too_large());
     let source: Box<dyn Read> = match path == Path::new("-") {
         true => Box::new(std::io::stdin()),
         false => Box::new(crate::read::open(path)?),
@@ -25,11 +28,7 @@ pub fn read_text(path: &Path) -> Result<String> {
     let mut decoder = DecodeReaderBytesBuilder::new();
     let text = decoder.strip_bom(true).build(source);
     text.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    ensure!(
-        bytes.len() as u64 <= MAX_BYTES,
-        "it is over the limit of {} MiB: split it",
-        MAX_BYTES >> 20
-    );
+    ensure!(bytes.len() as u64 <= MAX_BYTES, too_large());
     Ok(String::from_utf8_lossy(&bytes)
         .replace("\r\n", "\n")
         .replace('\r', "\n"))

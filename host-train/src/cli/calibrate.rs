@@ -1,15 +1,17 @@
 //! `cloudgap calibrate`: learn what normal frames look like.
 
-use super::input::InputArgs;
+use super::input::{InputArgs, note_columns};
 use super::method::metric_parser;
 use super::monitor_report::MonitorReport;
 use super::output::Output;
 use super::prepare::PrepareArgs;
+use super::targets::{ANY_ENDING, Targets};
+use super::values;
 use crate::compare::Method;
 use crate::model::ModelFile;
 use crate::monitor::{self, Options};
 use crate::{read, save};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use cloudgap_core::Metric;
 use cloudgap_core::monitor::Rule;
 use std::num::NonZeroU32;
@@ -105,7 +107,7 @@ pub struct Args {
     #[command(flatten)]
     prepare: PrepareArgs,
     /// Reduce frames to at most N points [default: 1024 for a w1 or w2 solver, if they have more]
-    #[arg(long, value_name = "N", help_heading = "Preprocessing")]
+    #[arg(long, value_name = "N", value_parser = values::points, help_heading = "Preprocessing")]
     points: Option<NonZeroU32>,
     #[command(flatten)]
     input: InputArgs,
@@ -120,18 +122,18 @@ fn rate(text: &str) -> Result<f32> {
 
 pub fn run(args: Args, output: Output) -> Result<ExitCode> {
     let path = &args.output;
-    save::check_writable(path)?;
+    let inputs = args.set.iter().chain(&args.reference).chain(&args.model);
+    Targets::new(&[("--output", Some(path), ANY_ENDING)], inputs)?;
     // A model has the same ending, and takes far longer to make again.
-    let has_content = path
-        .metadata()
-        .is_ok_and(|file| file.is_file() && file.len() > 0);
-    ensure!(
-        !has_content || ModelFile::load(path).is_ok_and(|file| file.is_monitor()),
-        "{} exists and is not a monitor: remove it, or name another file",
-        path.display()
-    );
+    save::check_kind(path, "a monitor", |path| {
+        ModelFile::load(path).is_ok_and(|file| file.is_monitor())
+    })?;
     let (reading, options) = (args.input.options(), args.options()?);
-    let clouds = read::set(&args.set, &reading)?.map(|entry| Ok(entry?.cloud));
+    let mut entries = read::set(&args.set, &reading)?.peekable();
+    if let Some(Ok(first)) = entries.peek() {
+        note_columns(&first.cloud);
+    }
+    let clouds = entries.map(|entry| Ok(entry?.cloud));
     let calibrated = monitor::calibrate(clouds, &options)?;
     calibrated.file.save(path)?;
 
@@ -193,7 +195,9 @@ impl Args {
                     .filter(|_| !self.no_drift),
             },
             slide: self.slide,
-            window: window.context("--window is too large")?,
+            window: window
+                .ok()
+                .with_context(|| format!("--window takes at most {} rows", u32::MAX))?,
             reference: self.reference.as_ref().map(reference).transpose()?,
         })
     }

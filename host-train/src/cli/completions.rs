@@ -1,9 +1,10 @@
 //! `cloudgap completions`: tab completion for a shell.
 
+use super::output::Stdout;
 use anyhow::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
-use std::io::{self, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 const EXAMPLES: &str = "\
@@ -29,6 +30,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
         "cloudgap",
         &mut script,
     );
-    io::stdout().write_all(&script)?;
+    Stdout.write_all(&script)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,17 +1,31 @@
 //! Reading a set of clouds for `train` and `eval`, and saying what was done to it.
 
-use super::input::InputArgs;
+use super::input::{InputArgs, note_columns};
 use crate::model::Sizes;
 use crate::pairs::Corpus;
 use crate::read;
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use cloudgap_core::productnet::Error;
 use std::path::PathBuf;
 
-pub fn read(set: &[PathBuf], input: &InputArgs, sizes: Option<Sizes>, seed: u64) -> Result<Corpus> {
+/// A set that does not have the `dims` of a model is refused at its first cloud.
+pub fn read(
+    set: &[PathBuf],
+    input: &InputArgs,
+    dims: Option<usize>,
+    sizes: Option<Sizes>,
+    seed: u64,
+) -> Result<Corpus> {
     let mut entries = read::set(set, &input.options())?;
-    let mut dropped = 0;
+    let (mut dropped, mut is_first) = (0, true);
     let named = entries.by_ref().map(|entry| {
         let entry = entry?;
+        if !entry.cloud.is_empty() && std::mem::take(&mut is_first) {
+            note_columns(&entry.cloud);
+            let cloud = entry.cloud.dims();
+            let model = dims.unwrap_or(cloud);
+            ensure!(cloud == model, Error::Dims { cloud, model });
+        }
         dropped += entry.cloud.dropped();
         Ok((entry.name, entry.cloud))
     });

@@ -16,11 +16,15 @@ use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use serde::Serialize;
 use std::fmt;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 const BUILDINGS: usize = 20;
 const SCANS_A_BUILDING: usize = 150;
+
+/// The first line of the scans, by which a later demo knows that it may replace the files.
+const BANNER: &str = "# Simulated by `cloudgap demo`.";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,7 +39,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", default_value = "cloudgap-demo")]
     out: PathBuf,
     /// Scales the training's labels and steps, and so its time
-    #[arg(long, value_name = "FACTOR", default_value_t = 0.25)]
+    #[arg(long, value_name = "FACTOR", default_value_t = 0.25, value_parser = super::values::effort)]
     effort: f64,
     /// The same seed gives the same files
     #[arg(long, default_value_t = 0)]
@@ -64,8 +68,16 @@ struct Pair {
 
 pub fn run(args: Args, output: Output) -> Result<ExitCode> {
     let (model_path, scans_path) = (args.out.join("rooms.cgm"), args.out.join("scans.csv"));
-    std::fs::create_dir_all(&args.out)
-        .with_context(|| format!("cannot create {}", args.out.display()))?;
+    // Users' own files are likely to have these names.
+    let is_demo = std::fs::File::open(&scans_path).is_ok_and(|file| {
+        let mut start = [0; BANNER.len()];
+        (&file).read_exact(&mut start).is_ok() && start == BANNER.as_bytes()
+    });
+    for path in [&model_path, &scans_path] {
+        save::check_kind(path, "from an earlier demo", |_| is_demo)
+            .context("choose another --out")?;
+    }
+    save::create_folder(&args.out)?;
     ModelFile::check_destination(&model_path)?;
     let rng = &mut ChaCha8Rng::seed_from_u64(args.seed);
     let mut drive = || Lidar::default().drive(&Building::random(rng), SCANS_A_BUILDING, rng);
@@ -88,10 +100,11 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
         ..Options::default()
     };
     let trained = train(&corpus(scans)?, &options)?;
-    trained.file.save(&model_path)?;
 
+    // The scans go first, since they mark the model as a demo's.
     let unseen = drive();
     save_scans(&scans_path, &unseen)?;
+    trained.file.save(&model_path)?;
     let unseen = corpus(unseen)?;
     let net = trained.file.productnet()?;
     let sampler = Sampler::new(&unseen, Metric::W1);
@@ -119,7 +132,7 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
 
 fn save_scans(path: &Path, scans: &[Cloud]) -> Result<()> {
     save::replace(path, |file| {
-        writeln!(file, "frame,x,y")?;
+        writeln!(file, "{BANNER}\nframe,x,y")?;
         for (frame, scan) in scans.iter().enumerate() {
             for point in scan.points() {
                 writeln!(file, "{frame},{:.4},{:.4}", point[0], point[1])?;

@@ -60,10 +60,11 @@ struct Report<'a, S> {
 
 pub fn run(args: Args, output: Output) -> Result<ExitCode> {
     let file = ModelFile::load(&args.model)?;
-    Targets::new(&[("--plot", args.plot.as_deref(), &["svg"])])?;
-    let read = |trained_at: Option<Sizes>| {
+    let inputs = args.set.iter().chain([&args.model]);
+    Targets::new(&[("--plot", args.plot.as_deref(), &["svg"])], inputs)?;
+    let read = |dims, trained_at: Option<Sizes>| {
         let sizes = args.points.or(trained_at);
-        let corpus = super::corpus::read(&args.set, &args.input, sizes, args.seed)?;
+        let corpus = super::corpus::read(&args.set, &args.input, Some(dims), sizes, args.seed)?;
         file.check_columns(corpus.column_hashes()).map(|()| corpus)
     };
     if file.is_gpw() {
@@ -72,13 +73,19 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
             "--plot draws a ProductNet's errors: to see what a GPW map does, use `compare --plot`"
         );
         let map = file.gpw()?;
-        let corpus = read(gpw::Record::of(&map).and_then(|record| record.subsampled))?;
+        let corpus = read(
+            map.shape().dims,
+            gpw::Record::of(&map).and_then(|record| record.subsampled),
+        )?;
         let scores = gpw::evaluate(map, &corpus, args.pairs as usize, args.seed)?;
         let text = (scores[0].error, gpw_report::ScoreTable(&scores).to_string());
         output.print(&Report::new(&args, &corpus, &scores, text))?;
     } else {
         let net = file.productnet()?;
-        let corpus = read(file.record().and_then(|record| record.subsampled))?;
+        let corpus = read(
+            net.shape().dims,
+            file.record().and_then(|record| record.subsampled),
+        )?;
         let evaluation = eval::evaluate(&net, &corpus, args.pairs as usize, args.seed)?;
         if let Some(path) = &args.plot {
             let history = file.record().map_or(Vec::new(), |record| record.history);

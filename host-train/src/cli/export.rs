@@ -6,9 +6,11 @@ use crate::gallery::GalleryFile;
 use crate::model::ModelFile;
 use anyhow::{Result, ensure};
 use cloudgap_core::gallery::Gallery;
-use cloudgap_core::monitor::Monitor;
+use cloudgap_core::monitor::{Monitor, Needs};
+use cloudgap_core::transport::exact;
 use serde::Serialize;
 use std::fmt;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -30,8 +32,8 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     c: Option<PathBuf>,
     /// The most points in a cloud, for C's buffers and a monitor's [default: from the file]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    points: Option<u32>,
+    #[arg(long, value_name = "N", value_parser = super::values::points)]
+    points: Option<NonZeroU32>,
     /// The name of the files and their symbols [default: from the file's]
     #[arg(long)]
     name: Option<PathBuf>,
@@ -41,6 +43,31 @@ enum Stored<'a> {
     Model(&'a ModelFile),
     Gallery(Box<Gallery<'a>>),
     Monitor(Box<Monitor<'a>>),
+}
+
+impl Stored<'_> {
+    /// Refuses to size buffers for clouds that the exact solver would then turn down.
+    fn check_points(&self, points: usize) -> Result<()> {
+        let half = exact::MAX_POINTS / 2;
+        let (left, most) = match self {
+            Self::Model(model) if model.is_gpw() => (points, half),
+            Self::Model(_) => return Ok(()),
+            Self::Gallery(gallery) => (gallery.settings().recipe.most_left(points), half),
+            Self::Monitor(monitor) => {
+                let sizes = monitor.sizes(points)?;
+                if !matches!(sizes.needs, Needs::Exact | Needs::Gpw(_)) {
+                    return Ok(());
+                }
+                let room = exact::MAX_POINTS.saturating_sub(sizes.reference_points);
+                (sizes.frame_points, room)
+            }
+        };
+        ensure!(
+            left <= most,
+            "its solver takes clouds of at most {most} points: lower --points"
+        );
+        Ok(())
+    }
 }
 
 #[derive(Serialize)]
@@ -56,7 +83,7 @@ impl fmt::Display for Written {
 
 pub fn run(args: Args, output: Output) -> Result<ExitCode> {
     let name = export::identifier(args.name.as_ref().unwrap_or(&args.file));
-    let points = args.points.map(|points| points as usize);
+    let points = args.points.map(|points| points.get() as usize);
     let (gallery, model);
     let stored = if GalleryFile::is_at(&args.file) {
         gallery = GalleryFile::load(&args.file)?;
@@ -72,6 +99,9 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
         points.is_none() || args.c.is_some() || matches!(stored, Stored::Monitor(_)),
         "this Rust module gives its sizes for any number of points: leave --points out"
     );
+    if let Some(points) = points {
+        stored.check_points(points)?;
+    }
     let mut paths = Vec::new();
     if let Some(folder) = &args.rust {
         paths.push(match &stored {

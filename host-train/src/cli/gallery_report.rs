@@ -1,5 +1,6 @@
 //! What `info` and `enrol` say about a gallery.
 
+use super::input::notable_columns;
 use crate::compare::metric_name;
 use crate::prepare;
 use cloudgap_core::gallery::Gallery;
@@ -34,9 +35,14 @@ pub struct GalleryReport<'a> {
 }
 
 #[derive(Serialize)]
-struct Changes {
-    added: usize,
-    removed: usize,
+pub struct Changes {
+    pub added: usize,
+    pub removed: usize,
+    /// Clouds that the gallery already had.
+    pub repeated: usize,
+    /// The names of the coordinates that were read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<String>,
 }
 
 impl<'a> GalleryReport<'a> {
@@ -73,9 +79,9 @@ impl<'a> GalleryReport<'a> {
         }
     }
 
-    pub fn with_changes(self, added: usize, removed: usize) -> Self {
+    pub fn with_changes(self, changes: Changes) -> Self {
         Self {
-            changes: Some(Changes { added, removed }),
+            changes: Some(changes),
             ..self
         }
     }
@@ -110,8 +116,12 @@ impl fmt::Display for GalleryReport<'_> {
                 "{references} references of up to {most_points} points in {dims}-D, for {metric}"
             ),
         )?;
-        if let Some(Changes { added, removed }) = self.changes {
+        if let Some(changes) = &self.changes {
+            let Changes { added, removed, .. } = changes;
             row("changes", format!("{added} added, {removed} removed"))?;
+            if let Some(names) = notable_columns(&changes.columns) {
+                row("columns", names)?;
+            }
         }
         let labels = self.labels.iter().take(SHOWN);
         let mut labels: Vec<_> = labels

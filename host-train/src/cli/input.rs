@@ -2,6 +2,7 @@
 
 use crate::Cloud;
 use crate::read::{self, Decimal, Delimiter, Format};
+use crate::text::column_names;
 use clap::Args;
 use std::num::NonZeroUsize;
 
@@ -16,6 +17,9 @@ pub struct InputArgs {
         help_heading = "Input"
     )]
     columns: Vec<String>,
+    /// Match coordinates by their places alone, whatever the files call them
+    #[arg(long, help_heading = "Input", hide_short_help = true)]
+    ignore_names: bool,
     /// The column that holds the points' weights [default: a table's `weight`]
     #[arg(
         long,
@@ -83,6 +87,7 @@ impl InputArgs {
     pub fn options(&self) -> read::Options {
         read::Options {
             columns: self.columns.clone(),
+            ignore_names: self.ignore_names,
             weight_column: self.weight_column.clone(),
             frame_column: self.frame_column.clone(),
             window: self.window,
@@ -93,6 +98,20 @@ impl InputArgs {
             delimiter: self.delimiter,
             decimal: self.decimal,
         }
+    }
+}
+
+/// The names of some coordinates, unless they are just axes. They are shown so that a column of
+/// times or numbers is not taken for a coordinate unseen.
+pub fn notable_columns(names: &[String]) -> Option<String> {
+    let is_axis = |name: &String| ["x", "y", "z"].contains(&&*name.to_lowercase());
+    (!names.iter().all(is_axis)).then(|| column_names(names))
+}
+
+/// Says which columns a set's first cloud has, for a command whose report does not.
+pub fn note_columns(cloud: &Cloud) {
+    if let Some(names) = notable_columns(cloud.columns()) {
+        eprintln!("note: the coordinates are these columns: {names}");
     }
 }
 

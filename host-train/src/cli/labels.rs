@@ -19,7 +19,7 @@ pub struct LabelArgs {
         group = "labelling",
         help_heading = "Labels"
     )]
-    labels: Option<PathBuf>,
+    pub labels: Option<PathBuf>,
     /// The table's column of labels [default: label, or class]
     #[arg(
         long,

@@ -1,16 +1,16 @@
 //! `cloudgap matrix`: the distances between every two clouds of a set.
 
-use super::input::InputArgs;
+use super::input::{InputArgs, notable_columns};
 use super::method::MethodArgs;
-use super::output::Output;
+use super::output::{Output, Stdout};
 use super::targets::{Targets, has_extension};
 use crate::compare::{Comparer, Matrix, Summary};
 use crate::text::rounded;
 use crate::{plot, read, save};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::Serialize;
 use std::fmt;
-use std::io::{self, BufWriter, Write};
+use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -43,47 +43,45 @@ pub struct Args {
 pub fn run(args: Args, output: Output) -> Result<ExitCode> {
     let options = args.method.options()?;
     let comparer = Comparer::new(&options)?;
-    let targets = Targets::new(&[
-        ("--output", args.output.as_deref(), &["csv", "npy"]),
-        ("--plot", args.plot.as_deref(), &["svg"]),
-    ])?;
-    for input in args.set.iter().chain(&args.method.model) {
-        targets.spare(input)?;
-    }
+    let targets = Targets::new(
+        &[
+            ("--output", args.output.as_deref(), &["csv", "npy"]),
+            ("--plot", args.plot.as_deref(), &["svg"]),
+        ],
+        args.set.iter().chain(&args.method.model),
+    )?;
     if let Some(path) = &args.output {
-        let has_content = path
-            .metadata()
-            .is_ok_and(|file| file.is_file() && file.len() > 0);
-        ensure!(
-            !has_content || read::is_matrix(path),
-            "{} exists and is not a matrix: name another file",
-            path.display()
-        );
+        save::check_kind(path, "a matrix", read::is_matrix)?;
     }
-    let mut set = read::set(&args.set, &args.input.options())?;
+    let (mut set, mut columns) = (read::set(&args.set, &args.input.options())?, None);
     let matrix = comparer.matrix(set.by_ref().map(|entry| {
         let entry = entry?;
         targets.spare(&entry.path)?;
+        columns.get_or_insert_with(|| entry.cloud.columns().to_vec());
         Ok((entry.name, entry.cloud))
     }))?;
 
+    // The distances go first, so that a plot that cannot be written does not cost them.
+    if let Some(path) = &args.output {
+        save::replace(path, |file| match has_extension(path, "npy") {
+            true => matrix.write_npy(file),
+            false => matrix.write_csv(file),
+        })?;
+    }
     if let Some(path) = &args.plot {
         plot::heat_map(&matrix).save(path)?;
     }
     let report = Report {
         summary: &matrix.summary,
         skipped: set.skipped(),
+        columns: columns.unwrap_or_default(),
     };
-    let Some(path) = &args.output else {
+    if args.output.is_some() {
+        output.print(&report)?;
+    } else {
         print_rows(&matrix, output)?;
         eprint!("{report}");
-        return Ok(ExitCode::SUCCESS);
-    };
-    save::replace(path, |file| match has_extension(path, "npy") {
-        true => matrix.write_npy(file),
-        false => matrix.write_csv(file),
-    })?;
-    output.print(&report)?;
+    }
     Ok(ExitCode::SUCCESS)
 }
 
@@ -93,7 +91,7 @@ fn print_rows(matrix: &Matrix, output: Output) -> Result<()> {
         cloud: &'a str,
         distances: &'a [f32],
     }
-    let mut out = BufWriter::new(io::stdout().lock());
+    let mut out = BufWriter::new(Stdout);
     if output.json {
         for (cloud, distances) in matrix.names.iter().zip(matrix.rows()) {
             writeln!(out, "{}", serde_json::to_string(&Row { cloud, distances })?)?;
@@ -109,6 +107,8 @@ struct Report<'a> {
     #[serde(flatten)]
     summary: &'a Summary,
     skipped: usize,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    columns: Vec<String>,
 }
 
 impl fmt::Display for Report<'_> {
@@ -117,6 +117,9 @@ impl fmt::Display for Report<'_> {
         let mut row = |name: &str, value: &str| writeln!(f, "{name:<11} {value}");
         row("clouds", &summary.clouds.to_string())?;
         row("pairs", &tally.pairs.to_string())?;
+        if let Some(names) = notable_columns(&self.columns) {
+            row("columns", &names)?;
+        }
         let names: Vec<&str> = (tally.methods.iter().copied().chain([summary.metric])).collect();
         row("method", &names.join(", "))?;
         // With 5% more, two digits never round it down.

@@ -26,12 +26,12 @@ mod targets;
 #[cfg(test)]
 mod tests;
 mod train;
+mod values;
 mod watch;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use output::Output;
-use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 /// Compare point clouds, and train models that compare them on a microcontroller.
@@ -44,8 +44,8 @@ struct Cli {
     #[arg(long, global = true, help_heading = "General")]
     json: bool,
     /// Threads to use [default: all cores]
-    #[arg(long, global = true, value_name = "N", help_heading = "General")]
-    threads: Option<NonZeroUsize>,
+    #[arg(long, global = true, value_name = "N", help_heading = "General", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
 }
 
 #[derive(Subcommand)]
@@ -80,7 +80,7 @@ pub fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Result<ExitCode> {
     if let Some(threads) = cli.threads {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get());
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
         pool.build_global()
             .context("cannot start that many threads: lower --threads")?;
     }

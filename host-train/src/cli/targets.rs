@@ -4,28 +4,42 @@ use crate::save;
 use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 
-/// The files that a command is to write, each by the path that all its names lead to.
+/// For an output whose name may end in anything.
+pub const ANY_ENDING: &[&str] = &[];
+
+/// The files that a command is to write, each after the path that all its names lead to.
 pub struct Targets(Vec<(PathBuf, PathBuf)>);
 
 impl Targets {
     /// Takes each output's flag, its path if it was given, and the extensions that it may have.
-    /// Refuses another extension, and a place that cannot be written.
-    pub fn new(flags: &[(&str, Option<&Path>, &[&str])]) -> Result<Self> {
+    /// Refuses another extension, a place that cannot be written, and an output that would replace
+    /// another or one of the `inputs`.
+    pub fn new(
+        flags: &[(&str, Option<&Path>, &[&str])],
+        inputs: impl IntoIterator<Item: AsRef<Path>>,
+    ) -> Result<Self> {
         let mut outputs = Self(Vec::new());
         for &(flag, path, extensions) in flags {
             let Some(path) = path else { continue };
-            let is_device = path.exists() && !path.is_file();
+            let is_named = extensions.iter().any(|wanted| has_extension(path, wanted));
             ensure!(
-                is_device || extensions.iter().any(|wanted| has_extension(path, wanted)),
+                is_named || extensions.is_empty() || save::is_device(path),
                 "{flag} writes .{}, so {} needs that ending",
                 extensions.join(" or ."),
                 path.display()
             );
             save::check_writable(path)?;
-            if path.is_file() {
-                outputs.0.push((path.canonicalize()?, path.to_owned()));
+            if !save::is_device(path) {
+                let target = save::resolve(path)?;
+                ensure!(
+                    outputs.0.iter().all(|(other, _)| *other != target),
+                    "{} is named for two outputs: give {flag} a file of its own",
+                    path.display()
+                );
+                outputs.0.push((target, path.to_owned()));
             }
         }
+        (inputs.into_iter()).try_for_each(|input| outputs.spare(input.as_ref()))?;
         Ok(outputs)
     }
 

@@ -3,7 +3,7 @@
 //! Of the user's text, only the name gets in, as an [`identifier`](super::identifier). Labels stay in
 //! the file's bytes, which are written as numbers.
 
-use super::{check_replaceable, monitor, write_source};
+use super::{monitor, stage_source};
 use crate::model::ModelFile;
 use anyhow::{Result, ensure};
 use cloudgap_core::gallery::Gallery;
@@ -135,11 +135,13 @@ impl<'a> CSource<'a> {
             "{name}.h would hide a header of C's or of cloudgap's: choose another --name"
         );
         let [header, source] = ["h", "c"].map(|ending| format!("{name}.{ending}"));
-        check_replaceable(&folder.join(&source))?;
-        Ok([
-            write_source(folder, &header, &self.header(name))?,
-            write_source(folder, &source, &self.array(name))?,
-        ])
+        // A full disk must not leave a new header beside the old array.
+        let staged = [
+            stage_source(folder, &header, &self.header(name))?,
+            stage_source(folder, &source, &self.array(name))?,
+        ];
+        staged.into_iter().try_for_each(|file| file.commit())?;
+        Ok([header, source].map(|name| folder.join(name)))
     }
 
     fn new(what: String, bytes: &'a [u8], dims: usize) -> Self {

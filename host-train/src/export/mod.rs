@@ -12,7 +12,7 @@ pub use monitor::monitor_rust;
 pub use rust::rust;
 
 use crate::save;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 
 /// The first line of every exported file, after its comment mark.
@@ -40,23 +40,15 @@ pub fn identifier(path: &Path) -> String {
 
 /// Writes source to `folder/name`, unless a file that was not exported is there.
 fn write_source(folder: &Path, name: &str, body: &str) -> Result<PathBuf> {
-    let path = folder.join(name);
-    let source = format!("// {BANNER}\n{body}");
-    check_replaceable(&path)?;
-    std::fs::create_dir_all(folder)
-        .with_context(|| format!("cannot create {}", folder.display()))?;
-    save::replace(&path, |file| Ok(file.write_all(source.as_bytes())?))?;
-    Ok(path)
+    stage_source(folder, name, body)?.commit()?;
+    Ok(folder.join(name))
 }
 
-fn check_replaceable(path: &Path) -> Result<()> {
-    if let Ok(earlier) = std::fs::read(path) {
-        let ours = earlier.starts_with(format!("// {BANNER}").as_bytes());
-        ensure!(
-            ours,
-            "{} exists and is not an export: move it, or choose another --name",
-            path.display()
-        );
-    }
-    Ok(())
+fn stage_source(folder: &Path, name: &str, body: &str) -> Result<save::Staged> {
+    let (path, banner) = (folder.join(name), format!("// {BANNER}"));
+    let is_ours =
+        |path: &Path| std::fs::read(path).is_ok_and(|text| text.starts_with(banner.as_bytes()));
+    save::check_kind(&path, "an export", is_ours).context("choose another --name")?;
+    save::create_folder(folder)?;
+    save::stage(&path, |file| Ok(write!(file, "{banner}\n{body}")?))
 }

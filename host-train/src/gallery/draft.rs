@@ -1,5 +1,6 @@
 //! Putting a gallery together, or changing one.
 
+use super::repeats::{self, Repeat};
 use super::{GalleryFile, MAX_BYTES, check_precision, prepared, too_large};
 use crate::cloud::Cloud;
 use crate::model::ModelFile;
@@ -8,6 +9,7 @@ use anyhow::{Result, ensure};
 use cloudgap_core::gallery::{Gallery, Header, Settings, write};
 use cloudgap_core::productnet::{Frame, ProductNet};
 use rayon::prelude::*;
+use std::collections::HashSet;
 
 /// A gallery in memory. Nothing on disk changes until its [`finish`](Self::finish) is saved.
 #[derive(Clone, Debug)]
@@ -94,7 +96,7 @@ impl Draft {
     }
 
     /// The index that the next reference gets.
-    fn next_index(&self) -> u32 {
+    pub(crate) fn next_index(&self) -> u32 {
         self.header.next_index
     }
 
@@ -108,6 +110,14 @@ impl Draft {
     /// Adds clouds on all cores. One that has no point left is passed over, with the cause in its
     /// place in the result. It still takes an index, so that indices follow the clouds' order.
     pub fn add_all(&mut self, clouds: &[(&str, &Cloud)]) -> Result<Vec<Result<()>>> {
+        // A gallery that began with unnamed columns takes the first names that it is given.
+        for (_, cloud) in clouds {
+            if self.header.columns == [0; 2]
+                && cloud.dims() == usize::from(self.header.settings.dims)
+            {
+                self.header.columns = cloud.column_hashes();
+            }
+        }
         let (header, net) = (self.header, self.net()?);
         let made =
             clouds
@@ -144,13 +154,27 @@ impl Draft {
             .count()
     }
 
+    /// Finds the references from index `first` on that repeat an earlier one, and removes those
+    /// that have its label too.
+    pub fn drop_copies(&mut self, first: u32) -> Result<Vec<Repeat>> {
+        let repeats = repeats::find(&self.file()?.gallery(), first)?;
+        let copies = repeats.iter().filter(|repeat| repeat.is_copy);
+        let copies: HashSet<u32> = copies.map(|copy| copy.index).collect();
+        self.remove(|index, _| copies.contains(&index));
+        Ok(repeats)
+    }
+
     /// The file.
     pub fn finish(self) -> Result<GalleryFile> {
+        self.file()
+    }
+
+    fn file(&self) -> Result<GalleryFile> {
         let header = Header {
             references: self.records.len() as u32,
             ..self.header
         };
-        let records = self.records.into_iter().map(|record| record.bytes);
+        let records = self.records.iter().map(|record| &record.bytes);
         GalleryFile::assemble(&header, self.model.as_ref().map(ModelFile::model), records)
     }
 

@@ -18,12 +18,14 @@
 
 mod draft;
 mod labels;
+mod repeats;
 mod search;
 mod train;
 
 pub use draft::Draft;
 pub(crate) use labels::look_alikes;
 pub use labels::{Labels, Source};
+pub use repeats::Repeat;
 pub use search::{Answer, MAX_TOP, Searcher};
 pub use train::train;
 
@@ -117,6 +119,8 @@ impl GalleryFile {
             let mut source = crate::read::open(path)?.take(MAGIC.len() as u64);
             source.read_to_end(&mut bytes)?;
             ensure!(bytes == MAGIC, Error::NotAGallery);
+            let len = path.metadata().map_or(0, |file| file.len());
+            ensure!(len <= MAX_BYTES as u64, too_large());
             source.set_limit(MAX_BYTES as u64);
             source.read_to_end(&mut bytes)?;
             ensure!(bytes.len() <= MAX_BYTES, too_large());
@@ -197,5 +201,5 @@ fn check_axes(header: &Header, cloud: &Cloud) -> Result<()> {
             gallery
         }
     );
-    cloud.check_column_order(header.columns)
+    cloud.check_columns(header.columns)
 }

@@ -46,9 +46,11 @@ impl ModelFile {
     pub fn load(path: &Path) -> Result<Self> {
         let read = || {
             let mut bytes = Vec::new();
-            crate::read::open(path)?
-                .take(MAX_BYTES)
-                .read_to_end(&mut bytes)?;
+            let mut source = crate::read::open(path)?.take(MAGIC.len() as u64);
+            source.read_to_end(&mut bytes)?;
+            // Any other file is refused by its first bytes.
+            source.set_limit(if bytes == MAGIC { MAX_BYTES } else { 0 });
+            source.read_to_end(&mut bytes)?;
             ensure!(
                 !bytes.is_empty(),
                 "the file is empty: train the model again"
@@ -69,19 +71,10 @@ impl ModelFile {
 
     /// Fails now, and not after training, if `path` cannot be written or holds something else.
     pub fn check_destination(path: &Path) -> Result<()> {
-        let has_content = path
-            .metadata()
-            .is_ok_and(|file| file.is_file() && file.len() > 0);
-        ensure!(
-            !has_content || Self::is_at(path),
-            "{} exists and is not a model: name another file",
-            path.display()
-        );
-        ensure!(
-            !has_content || !Self::load(path).is_ok_and(|file| file.is_monitor()),
-            "{} is a monitor, and not a model: name another file",
-            path.display()
-        );
+        crate::save::check_kind(path, "a model", Self::is_at)?;
+        crate::save::check_kind(path, "a model but a monitor", |path| {
+            !Self::load(path).is_ok_and(|file| file.is_monitor())
+        })?;
         crate::save::check_writable(path)
     }
 

@@ -95,7 +95,7 @@ pub fn narrow(settings: &Settings, cloud: &Cloud) -> Result<Narrowed> {
         frame == monitor || cloud.is_empty(),
         Error::Dims { frame, monitor }
     );
-    cloud.check_column_order(settings.columns)?;
+    cloud.check_columns(settings.columns)?;
     let mut origin = settings.origin.to_vec();
     origin.resize(frame, 0.0);
     // A window's readings must share their origin, even along an axis that will be centred.

@@ -80,7 +80,7 @@ impl CloudFile {
         };
         let Contents {
             body,
-            columns,
+            mut columns,
             triangles,
         } = match format {
             Format::Ply => ply::read(source.into_bytes()?, options)?,
@@ -105,6 +105,9 @@ impl CloudFile {
             )?,
             Format::Mcap => bag::read(source, options)?,
         };
+        if options.ignore_names {
+            columns.clear();
+        }
         Ok(Self {
             columns: (!columns.is_empty()).then(|| columns[..].into()),
             about: About {

@@ -13,6 +13,8 @@ pub struct Options {
     /// The coordinates: names, numbers from 0, or runs such as `0..3`. If there are none: x, y
     /// and z, or else every numeric column.
     pub columns: Vec<String>,
+    /// Gives clouds no names for their coordinates, so that they match by place alone.
+    pub ignore_names: bool,
     /// The column of weights, in place of a table's `weight`.
     pub weight_column: Option<String>,
     /// The column that says which cloud a row is in, in place of a table's `frame`.
@@ -37,6 +39,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             columns: Vec::new(),
+            ignore_names: false,
             weight_column: None,
             frame_column: None,
             window: None,

@@ -109,6 +109,29 @@ fn references_are_added_and_removed_and_keep_their_indices() {
 }
 
 #[test]
+fn clouds_that_the_gallery_has_are_not_added_again_unseen() {
+    let desk = parts();
+    desk.json("enrol parts -o g.cgg");
+    desk.cloud("parts/nut/2.csv", 2, &random(9, 40));
+    let again = desk.run("enrol parts -o g.cgg --json");
+    let report = &again.lines()[0];
+    assert_eq!([&report["added"], &report["repeated"]], [1, 4]);
+    assert_eq!(report["labels"]["nut"], json!([2, 7]));
+    let note = "already has: 4; the first is parts/bolt/1.csv, which is reference 0";
+    assert!(again.err.contains(note), "{}", again.err);
+
+    let renamed = desk.run("enrol parts/nut/1.csv parts/nut/1.csv --label hex -o g.cgg --json");
+    assert_eq!(renamed.lines()[0]["labels"]["hex"], json!([9]));
+    let note = "another label: 1; the first is parts/nut/1.csv, which is reference 2";
+    assert!(renamed.err.contains(note), "{}", renamed.err);
+
+    desk.table("light.csv", "x,weight", &[0.0, 1.0, 1.0, 1.0]);
+    desk.table("heavy.csv", "x,weight", &[0.0, 1.0, 1.0, 3.0]);
+    let weighted = desk.json("enrol light.csv heavy.csv --label one -o w.cgg");
+    assert_eq!(weighted["references"], 2);
+}
+
+#[test]
 fn another_model_is_refused_until_the_gallery_is_sketched_again() {
     let desk = parts();
     desk.json("enrol parts -o g.cgg --no-model");

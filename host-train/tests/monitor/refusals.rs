@@ -50,7 +50,7 @@ fn a_monitor_and_a_model_never_replace_or_pass_for_each_other() {
     desk.json("calibrate normal.csv -o room.cgm");
     desk.refuses("calibrate normal.csv -o w1.cgm", "is not a monitor");
     desk.refuses("calibrate normal.csv -o today.csv", "is not a monitor");
-    desk.refuses("train productnet normal.csv -o room.cgm", "is a monitor");
+    desk.refuses("train productnet normal.csv -o room.cgm", "but a monitor");
     desk.refuses("watch w1.cgm today.csv", "not a cloudgap monitor");
     desk.refuses("watch today.csv room.cgm", "not a cloudgap monitor");
     desk.refuses("watch room.cgm today.csv --model w1.cgm", "another model");

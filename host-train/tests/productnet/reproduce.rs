@@ -29,7 +29,7 @@ fn it_fills_every_cell_and_resumes_from_those_that_it_has() {
 
     // A cell's time would differ if it were run again.
     desk.write(
-        "reproduced/productnet-cells/uniform-w2-default.json",
+        "reproduced/productnet-cells/effort-0.005-pairs-16-seed-0/uniform-w2-default.json",
         "{\"row\":",
     );
     let again = desk.run(command).lines();

@@ -93,13 +93,14 @@ fn compare_two(
     args: &Args,
     output: Output,
 ) -> Result<ExitCode> {
-    let targets = Targets::new(&[
+    let outputs: [(_, _, &[_]); 2] = [
         ("--residuals", args.residuals.as_deref(), &["ply"]),
         ("--plot", args.plot.as_deref(), &["svg"]),
-    ])?;
-    for input in specs.into_iter().chain(args.method.model.as_deref()) {
-        targets.spare(input)?;
-    }
+    ];
+    Targets::new(
+        &outputs,
+        specs.into_iter().chain(args.method.model.as_deref()),
+    )?;
     let [a, b] = read_both(specs, &args.input.options())?;
     let names = specs.map(|spec| spec.to_string_lossy());
     let names = [&*names[0], &*names[1]];

@@ -1,7 +1,7 @@
 //! `compare --pairs`: a line for each row of the list, as CSV or JSON.
 
 use super::report::{self, Report};
-use crate::cli::output::Output;
+use crate::cli::output::{Output, Stdout};
 use crate::compare::{Comparer, Comparison, Options, PairList, Row, Step, metric_name};
 use crate::text::cell;
 use crate::{progress, read};
@@ -26,7 +26,7 @@ pub fn run(
         likely: comparer.is_learned(),
         verdict: options.threshold.is_some(),
     };
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout());
+    let mut out = BufWriter::with_capacity(1 << 16, Stdout);
     if !output.json {
         writeln!(out, "{}", table.header().join(","))?;
     }

@@ -1,9 +1,10 @@
 //! One comparison, in words or as JSON.
 
 use super::features::Feature;
+use crate::cli::input::notable_columns;
 use crate::cli::output::is_closed_pipe;
 use crate::compare::{Comparison, Verdict, metric_name};
-use crate::text::{column_names, interval, number, rounded};
+use crate::text::{interval, number, rounded};
 use anyhow::Result;
 use serde::Serialize;
 use std::fmt;
@@ -17,7 +18,6 @@ pub struct Report<'a> {
     result: &'a Comparison,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub noise_floor: Option<[f32; 2]>,
-    /// Shown so that a column of times or numbers is not taken for a coordinate unseen.
     #[serde(skip)]
     pub columns: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -104,9 +104,8 @@ impl fmt::Display for Report<'_> {
         }
         let [a, b] = result.points;
         row("points", &format!("{a} and {b}"))?;
-        let is_axis = |name: &String| ["x", "y", "z"].contains(&&*name.to_lowercase());
-        if !self.columns.iter().all(is_axis) {
-            row("columns", &column_names(self.columns))?;
+        if let Some(names) = notable_columns(self.columns) {
+            row("columns", &names)?;
         }
         if result.dropped != [0, 0] {
             let [a, b] = result.dropped;

@@ -62,6 +62,7 @@ impl Download {
             path.display()
         );
         save::check_writable(path)?;
+        save::check_kind(path, "a gallery", GalleryFile::is_at)?;
         let bytes = super::gallery::held(device)?.bytes;
         let file = device.download(&progress::bar("downloading", bytes as usize))?;
         file.save(path)?;

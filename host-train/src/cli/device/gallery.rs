@@ -39,7 +39,7 @@ pub struct Enrol {
     #[command(flatten)]
     prepare: PrepareArgs,
     /// Reduce a new gallery's references and queries to at most N points
-    #[arg(long, value_name = "N", help_heading = "Preprocessing")]
+    #[arg(long, value_name = "N", value_parser = crate::cli::values::gallery_points, help_heading = "Preprocessing")]
     points: Option<NonZeroU32>,
     #[command(flatten)]
     input: InputArgs,
@@ -119,7 +119,7 @@ impl Enrol {
                 label,
             };
             let spent = Spent::new(device, usage);
-            output.print(&Timed { report, spent }).map(|()| false)
+            output.mention(&Timed { report, spent }).map(|()| false)
         })
     }
 }
@@ -206,6 +206,15 @@ impl fmt::Display for Row<'_> {
 }
 
 impl Search {
+    /// Refuses what no device could do.
+    pub fn check(&self) -> Result<()> {
+        ensure!(
+            (1..=MAX_MATCHES).contains(&self.search.top),
+            "a device gives 1 to {MAX_MATCHES} matches"
+        );
+        Ok(())
+    }
+
     pub fn run(self, device: &mut Device, output: Output) -> Result<ExitCode> {
         let GalleryInfo {
             header,
@@ -217,10 +226,6 @@ impl Search {
         ensure!(
             header.references > 0,
             "the device's gallery has no references: enrol some"
-        );
-        ensure!(
-            (1..=MAX_MATCHES).contains(&top),
-            "a device gives 1 to {MAX_MATCHES} matches"
         );
         let options = self.search.options(options);
         let about = About::new(settings, screened, output);

@@ -66,6 +66,9 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
     let port = args
         .port
         .context("name the device's serial port with --port")?;
+    if let Command::Search(search) = &args.command {
+        search.check()?;
+    }
     let mut device = Device::open(&port, args.baud, args.timeout)?;
     match args.command {
         Command::Info => info::run(&device, output),
@@ -105,7 +108,7 @@ fn for_each(
                 status = 2;
                 eprintln!("error: {error:#}");
                 if output.json {
-                    output.print(&serde_json::json!({"error": format!("{error:#}")}))?;
+                    output.mention(&serde_json::json!({"error": format!("{error:#}")}))?;
                 }
             }
         }

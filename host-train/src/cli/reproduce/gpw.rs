@@ -3,7 +3,7 @@
 use crate::cli::output::Output;
 use crate::reproduce::gpw::{self, Case, Outcome, Spread};
 use crate::save;
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Serialize;
 use std::fmt;
 use std::path::PathBuf;
@@ -37,16 +37,15 @@ struct Row<'a>(&'a Outcome);
 
 pub fn run(args: Args, output: Output) -> Result<()> {
     let folder = &args.out;
-    std::fs::create_dir_all(folder)
-        .with_context(|| format!("cannot create {}", folder.display()))?;
+    save::create_folder(folder)?;
     save::check_writable(&folder.join("gpw.svg"))?;
     if !output.json {
-        output.print(&HEAD)?;
+        output.mention(&HEAD)?;
     }
     let mut outcomes = Vec::new();
     for case in gpw::cases(args.points.into()) {
         for outcome in gpw::run(case, args.runs.into(), args.seed)? {
-            output.print(&Row(&outcome))?;
+            output.mention(&Row(&outcome))?;
             outcomes.push(outcome);
         }
     }

@@ -4,12 +4,14 @@ use crate::cli::output::Output;
 use crate::compare::metric_name;
 use crate::reproduce::productnet::{self, Cell, Column, Row, Set};
 use crate::save;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use cloudgap_core::Metric;
 use serde::Serialize;
 use std::fmt;
 use std::path::PathBuf;
+
+const TABLES: &str = "productnet.md";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,7 +39,7 @@ pub struct Args {
     #[arg(long, value_delimiter = ',', ignore_case = true)]
     column: Vec<Column>,
     /// Scales the labels and the steps, and so the time
-    #[arg(long, value_name = "FACTOR", default_value_t = 1.0)]
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = crate::cli::values::effort)]
     effort: f64,
     /// Test pairs for each row; modelnet-large gets a quarter as many
     #[arg(long, value_name = "N", default_value_t = 800, value_parser = clap::value_parser!(u32).range(4..=100_000))]
@@ -52,22 +54,26 @@ pub struct Args {
 
 pub fn run(args: Args, output: Output) -> Result<()> {
     let rows = rows(&args)?;
-    let kept = args.out.join("productnet-cells");
-    std::fs::create_dir_all(&kept).with_context(|| format!("cannot create {}", kept.display()))?;
+    // Each setting keeps its own cells, so that a quick run does not replace those of a long one.
+    let (effort, pairs) = args.scale();
+    let setting = format!("effort-{effort}-pairs-{pairs}-seed-{}", args.seed);
+    let kept = args.out.join("productnet-cells").join(setting);
+    save::create_folder(&kept)?;
+    save::check_writable(&args.out.join(TABLES))?;
     let mut columns = Column::value_variants().to_vec();
     columns.retain(|column| args.column.is_empty() || args.column.contains(column));
 
     let mut cells = Vec::new();
     for row in rows {
         row.run(&columns, &kept, |cell| {
-            output.print(&Finished(&cell))?;
+            output.mention(&Finished(&cell))?;
             cells.push(cell);
             Ok(())
         })?;
     }
-    let tables = ("productnet.md".to_owned(), productnet::tables(&cells));
+    let tables = (TABLES.to_owned(), productnet::tables(&cells));
     if !output.json {
-        output.print(&format!("\n{}", tables.1))?;
+        output.mention(&format!("\n{}", tables.1))?;
     }
     let figures = productnet::figures(&cells).into_iter();
     for (name, text) in figures
@@ -81,17 +87,23 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     Ok(())
 }
 
+impl Args {
+    /// The effort and the test pairs.
+    fn scale(&self) -> (f64, usize) {
+        match self.quick {
+            true => (0.005, 16),
+            false => (self.effort, self.pairs as usize),
+        }
+    }
+}
+
 /// Every set's files are found before any long work.
 fn rows(args: &Args) -> Result<Vec<Row>> {
     ensure!(
         args.metric != Some(Metric::Hausdorff),
         "the paper's tables are for w1 and w2: for hausdorff, use `train` and `eval`"
     );
-    let (effort, pairs) = if args.quick {
-        (0.005, 16)
-    } else {
-        (args.effort, args.pairs as usize)
-    };
+    let (effort, pairs) = args.scale();
     let mut rows = Vec::new();
     for &set in Set::value_variants() {
         if !args.set.is_empty() && !args.set.contains(&set) {

@@ -42,7 +42,7 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     points: Option<Sizes>,
     /// Scales the steps, and so the time
-    #[arg(long, value_name = "FACTOR", default_value_t = 1.0)]
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = crate::cli::values::effort)]
     effort: f64,
     /// Where to train
     #[arg(long, default_value = "cpu", ignore_case = true)]
@@ -65,8 +65,8 @@ pub fn run(args: Args, output: Output) -> Result<()> {
         seed: args.seed,
     };
     options.check()?;
-    let path = super::destination(args.output)?;
-    let corpus = crate::cli::corpus::read(&args.set, &args.input, args.points, args.seed)?;
+    let path = super::destination(args.output.as_deref(), None, &args.set)?;
+    let corpus = crate::cli::corpus::read(&args.set, &args.input, None, args.points, args.seed)?;
     let trained = train(&corpus, &options)?;
     trained.file.save(&path)?;
     if !args.standardise && unlike_scales(&corpus) {

@@ -1,6 +1,7 @@
 //! `cloudgap train`: from clouds to a model file.
 
 use super::output::Output;
+use super::targets::{ANY_ENDING, Targets};
 use crate::model::ModelFile;
 use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
@@ -32,13 +33,22 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
 }
 
 /// Where the model goes. An earlier model is replaced only where the user named it.
-fn destination(named: Option<PathBuf>) -> Result<PathBuf> {
+fn destination<'a>(
+    named: Option<&Path>,
+    plot: Option<&Path>,
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<PathBuf> {
     let unnamed = Path::new("model.cgm");
     ensure!(
         named.is_some() || !unnamed.exists(),
         "model.cgm exists: name the file to write with -o"
     );
-    let path = named.unwrap_or(unnamed.into());
-    ModelFile::check_destination(&path)?;
-    Ok(path)
+    let path = named.unwrap_or(unnamed);
+    let outputs = [
+        ("--output", Some(path), ANY_ENDING),
+        ("--plot", plot, &["svg"]),
+    ];
+    Targets::new(&outputs, inputs)?;
+    ModelFile::check_destination(path)?;
+    Ok(path.to_owned())
 }

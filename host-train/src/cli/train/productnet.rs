@@ -3,7 +3,6 @@
 use crate::cli::input::InputArgs;
 use crate::cli::model_report::ModelReport;
 use crate::cli::output::Output;
-use crate::cli::targets::Targets;
 use crate::model::{ModelFile, Sizes};
 use crate::network::{Arch, DeviceBudget, Precision, Preset};
 use crate::plot;
@@ -59,7 +58,7 @@ pub struct Args {
     #[arg(long)]
     precision: Option<Precision>,
     /// Scales the labels and the steps, and so the time: 0.1 for a first look, 4 for less error
-    #[arg(long, value_name = "FACTOR", default_value_t = 1.0)]
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = crate::cli::values::effort)]
     effort: f64,
     /// Draw the loss curve, the errors and the worst pairs on one sheet
     #[arg(long, value_name = "OUT.svg")]
@@ -76,8 +75,8 @@ pub struct Args {
 
 pub fn run(args: Args, output: Output) -> Result<()> {
     args.device.check()?;
-    let path = super::destination(args.output)?;
-    Targets::new(&[("--plot", args.plot.as_deref(), &["svg"])])?;
+    let inputs = args.set.iter().chain(&args.from);
+    let path = super::destination(args.output.as_deref(), args.plot.as_deref(), inputs)?;
     let sized = args.preset.is_some() || args.flash.is_some() || args.cycles.is_some();
     let shaped = sized || args.frame == Some(Frame::Own) || args.precision == Some(Precision::I16);
     ensure!(
@@ -85,12 +84,12 @@ pub fn run(args: Args, output: Output) -> Result<()> {
         "the paper's networks have their own sizes, a fixed frame and f32 weights: leave out --preset, --flash, --cycles, --frame and --precision"
     );
     let from = args.from.as_deref().map(ModelFile::load).transpose()?;
+    let net = from.as_ref().map(ModelFile::productnet).transpose()?;
+    let dims = net.map(|net| net.shape().dims);
     let trained_at = from.as_ref().and_then(|file| file.record()?.subsampled);
     let sizes = args.points.or(trained_at);
-    let corpus = crate::cli::corpus::read(&args.set, &args.input, sizes, args.seed)?;
-    let was_float = from
-        .as_ref()
-        .is_some_and(|file| file.productnet().is_ok_and(|net| !net.is_quantised()));
+    let corpus = crate::cli::corpus::read(&args.set, &args.input, dims, sizes, args.seed)?;
+    let was_float = net.is_some_and(|net| !net.is_quantised());
     let precision = args
         .precision
         .or(was_float.then_some(Precision::F32))

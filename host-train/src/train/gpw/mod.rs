@@ -91,10 +91,7 @@ impl Options {
             self.latent.is_none_or(|k| (1..=MAX_LATENT).contains(&k)),
             "--latent must be from 1 to {MAX_LATENT}"
         );
-        ensure!(
-            (1e-3..=1e3).contains(&self.effort),
-            "--effort must be from 0.001 to 1000"
-        );
+        super::check_effort(self.effort)?;
         self.hardware.check()
     }
 

@@ -115,10 +115,7 @@ pub struct Course<'a> {
 impl<'a> Course<'a> {
     /// Splits and labels the corpus for the metric, labels and effort of `options`.
     pub fn new(corpus: &'a Corpus, options: &Options) -> Result<Self> {
-        ensure!(
-            (1e-3..=1e3).contains(&options.effort),
-            "--effort must be from 0.001 to 1000"
-        );
+        super::check_effort(options.effort)?;
         let rng = &mut ChaCha8Rng::seed_from_u64(options.seed);
         let (training, validation) = corpus.split()?;
         let network = starting_network(corpus, &training, options, rng)?;

@@ -1,0 +1,115 @@
+//! `cloudgap search`: each query's nearest references in a gallery.
+
+mod flags;
+mod report;
+
+pub use flags::SearchArgs;
+pub use report::{About, Report};
+
+use super::input::InputArgs;
+use super::output::{Output, is_closed_pipe};
+use crate::gallery::{GalleryFile, Searcher};
+use crate::model::ModelFile;
+use crate::read;
+use anyhow::{Context, Result, ensure};
+use cloudgap_core::productnet::{ProductNet, builtin};
+use rayon::prelude::*;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+const EXAMPLES: &str = "\
+Examples:
+  cloudgap search parts.cgg scan.ply --top 3
+  cloudgap search rooms.cgg 'log.npz#1700..' --yaw --json
+  cloudgap search parts.cgg scans/ --threshold 0.05     status 1 if a query matches nothing
+
+Status: 0 for success, 1 where a query has no match within the threshold, 2 for trouble.";
+
+/// Find each query's nearest references in a gallery
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The gallery. Queries go through its preprocessing
+    gallery: PathBuf,
+    /// The queries: files, folders, FILE#N, FILE#A..B, or - for standard input
+    #[arg(required = true)]
+    set: Vec<PathBuf>,
+    #[command(flatten)]
+    search: SearchArgs,
+    /// The model that sketched a gallery which does not carry it
+    #[arg(long, value_name = "FILE")]
+    model: Option<PathBuf>,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+pub fn run(args: Args, output: Output) -> Result<ExitCode> {
+    let file = GalleryFile::load(&args.gallery)?;
+    let model = args.model.as_deref().map(ModelFile::load).transpose()?;
+    let mut gallery = file.gallery();
+    if let Some(model) = &model {
+        let refused = "`cloudgap enrol -o GALLERY --model FILE` changes a gallery's model";
+        gallery = gallery.with_model(model.productnet()?).context(refused)?;
+    } else if gallery.net().is_none() && gallery.header().model.is_some() {
+        let settings = gallery.settings();
+        let built_in =
+            builtin::find(settings.metric, settings.dims.into()).map(ProductNet::from_bytes);
+        match built_in
+            .transpose()?
+            .and_then(|net| gallery.with_model(net).ok())
+        {
+            Some(screened) => gallery = screened,
+            None => eprintln!(
+                "note: the gallery does not carry its model, so a solver searches alone; --model is faster"
+            ),
+        }
+    }
+    ensure!(
+        !gallery.is_empty(),
+        "{} has no references: enrol some",
+        args.gallery.display()
+    );
+    let searcher = Searcher::new(
+        gallery,
+        args.search.options(gallery.options()),
+        args.search.top,
+    )?;
+    let about = About::new(gallery.settings(), gallery.net().is_some(), output);
+
+    let (mut set, mut status) = (read::set(&args.set, &args.input.options())?, 0);
+    loop {
+        let entries = set.batch();
+        if entries.is_empty() {
+            return Ok(ExitCode::from(status));
+        }
+        let search =
+            |entry: Result<read::Entry>| entry.map(|entry| (searcher.search(&entry.cloud), entry));
+        for searched in entries.into_par_iter().map(search).collect::<Vec<_>>() {
+            let printed = match searched {
+                Ok((Ok(answer), entry)) => {
+                    status = status.max(answer.matches.is_empty().into());
+                    output.print(&Report::new(&entry, &answer, args.search.yaw, &about))
+                }
+                Ok((Err(error), entry)) => {
+                    status = 2;
+                    eprintln!("error: {}: {error:#}", entry.name);
+                    let line = serde_json::json!({"query": entry.name, "matches": null, "error": format!("{error:#}")});
+                    if output.json {
+                        output.print(&line)
+                    } else {
+                        Ok(())
+                    }
+                }
+                Err(error) => {
+                    status = 2;
+                    eprintln!("error: {error:#}");
+                    Ok(())
+                }
+            };
+            match printed {
+                Err(error) if is_closed_pipe(&error) => return Ok(ExitCode::from(status)),
+                printed => printed?,
+            }
+        }
+    }
+}
