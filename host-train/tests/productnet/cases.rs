@@ -1,5 +1,8 @@
 //! Seeded networks and clouds.
 
+#[path = "widths.rs"]
+mod widths;
+
 use cloudgap::network::{FixedFrame, Network, Precision, Widths};
 use cloudgap_core::productnet::Estimate;
 use cloudgap_core::{Cloud, Metric, ProductNet, Sketch};
@@ -67,19 +70,7 @@ pub fn estimate(net: &ProductNet, a: &Points, b: &Points) -> Estimate {
 pub fn network(fixed: bool, rng: &mut ChaCha8Rng) -> Network {
     let dims = [1, 2, 3, 4, 7, 20][rng.random_range(0..6)];
     let metric = [Metric::W1, Metric::W2, Metric::Hausdorff][rng.random_range(0..3)];
-    let mut layers = |most| {
-        (0..rng.random_range(1..=most))
-            .map(|_| rng.random_range(3..40))
-            .collect()
-    };
-    let (encoder, trunk, head) = (layers(3), layers(2), layers(2));
-    let widths = Widths {
-        encoder,
-        trunk,
-        head,
-        embedding: rng.random_range(1..40),
-        context: rng.random_range(1..9),
-    };
+    let widths = widths::random(40, rng);
     let mut network = Network::random(metric, dims, &widths, rng);
     // As large as training leaves them, so that estimates fall between the bounds.
     network.standardise.fill([0.3, 20.0]);

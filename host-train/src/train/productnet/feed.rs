@@ -2,7 +2,7 @@
 
 use super::examples::Batch;
 use super::lessons::Lessons;
-use super::pass::Pass;
+use super::pass::{Pass, Terms};
 use crate::network::Network;
 use crate::train::ops::{Fused, Ops};
 use anyhow::Result;
@@ -53,8 +53,7 @@ impl<'a, D: Device<f32>, O: Ops<D>> Feed<'a, D, O> {
     pub fn next(
         &mut self,
         network: &Network,
-        standardise: &[[f32; 2]],
-        floor: f32,
+        terms: Terms,
         rng: &mut impl Rng,
     ) -> Result<Vec<(Pass, Arc<Batch>)>> {
         let lessons = self.lessons;
@@ -64,7 +63,7 @@ impl<'a, D: Device<f32>, O: Ops<D>> Feed<'a, D, O> {
             let batches = shards.par_iter().map(|draws| lessons.batch(draws));
             let run = |batch: Batch| {
                 let (cpu, clouds) = (&Cpu::default(), &batch.clouds);
-                let pass = Pass::run::<_, Fused>(cpu, network, &batch, clouds, standardise, floor)?;
+                let pass = Pass::run::<_, Fused>(cpu, network, &batch, clouds, terms)?;
                 Ok((pass, Arc::new(batch)))
             };
             return batches.filter(|b| !b.pairs.is_empty()).map(run).collect();
@@ -90,7 +89,7 @@ impl<'a, D: Device<f32>, O: Ops<D>> Feed<'a, D, O> {
         if batch.pairs.is_empty() {
             return Ok(Vec::new());
         }
-        let pass = Pass::run::<D, O>(self.device, network, batch, clouds, standardise, floor)?;
+        let pass = Pass::run::<D, O>(self.device, network, batch, clouds, terms)?;
         Ok(vec![(pass, batch.clone())])
     }
 }

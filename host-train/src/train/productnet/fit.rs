@@ -2,7 +2,7 @@
 
 use super::feed::Feed;
 use super::lessons::Lessons;
-use super::pass::Pass;
+use super::pass::{Pass, Terms};
 use super::statistics::Statistics;
 use crate::model::Checkpoint;
 use crate::network::{Layer, Network};
@@ -80,7 +80,12 @@ fn fit<D: Device<f32>, O: Ops<D>>(
     let progress = progress::bar("training", lessons.steps);
 
     for step in 0..=lessons.steps {
-        let shards = feed.next(&network, &standardise, floor, rng)?;
+        let terms = Terms {
+            standardise: &standardise,
+            floor,
+            is_head_only: is_blind,
+        };
+        let shards = feed.next(&network, terms, rng)?;
         let Some((first, _)) = shards.first() else {
             continue;
         };
@@ -134,10 +139,9 @@ fn fit<D: Device<f32>, O: Ops<D>>(
 
         if step > 0 && step < lessons.steps {
             let mut slopes = Pass::total(shards.iter().map(|(pass, _)| pass));
-            let frozen = usize::from(is_blind) * (slopes.len() - network.head.len());
-            let mut slopes = slopes.split_off(frozen);
             hide(&mut slopes);
-            optimiser.step(network.layers_mut().split_off(frozen), slopes)?;
+            let mut layers = network.layers_mut();
+            optimiser.step(layers.split_off(layers.len() - slopes.len()), slopes)?;
             hide(&mut network.head);
             network.mix.iter_mut().for_each(|mix| mix.biases.fill(0.0));
         }

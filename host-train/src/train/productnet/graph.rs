@@ -18,6 +18,7 @@ const SPREAD_WEIGHT: f32 = 0.002;
 /// A copy of a network's layers on a device.
 pub struct Parameters<D: Device<f32>> {
     pooling: Pooling,
+    is_head_only: bool,
     encoder: Vec<Dense<D>>,
     trunk: Vec<Dense<D>>,
     skip: Dense<D>,
@@ -42,7 +43,7 @@ pub struct Forward<D: Device<f32>> {
 }
 
 impl<D: Device<f32>> Parameters<D> {
-    pub fn new(device: &D, network: &Network) -> Self {
+    pub fn new(device: &D, network: &Network, is_head_only: bool) -> Self {
         let dense = |layer: &Layer| Dense::new(device, layer);
         let first = &network.head[0];
         let skip = network.skip.as_ref().expect("the default design has one");
@@ -58,6 +59,7 @@ impl<D: Device<f32>> Parameters<D> {
         };
         Self {
             pooling: super::pass::pooling(network),
+            is_head_only,
             encoder: network.encoder.iter().map(dense).collect(),
             trunk: network.trunk.iter().map(dense).collect(),
             skip: dense(skip),
@@ -72,7 +74,7 @@ impl<D: Device<f32>> Parameters<D> {
         }
     }
 
-    /// The loss's slope in each layer, in the order of [`Network::layers_mut`].
+    /// The loss's slope in each layer that learns, in the order of [`Network::layers_mut`].
     pub fn slopes(&self, gradients: &Gradients<f32, D>) -> Vec<Layer> {
         let slope = |parameter: &Matrix<D>| gradients.get(parameter).as_vec();
         let mix = self.mix.iter().map(|mix| Layer {
@@ -83,14 +85,14 @@ impl<D: Device<f32>> Parameters<D> {
             weights: self.head_inputs.iter().flat_map(slope).collect(),
             biases: slope(&self.head_biases),
         };
-        let layers = self.encoder.iter().chain(&self.trunk).chain([&self.skip]);
-        let layers = layers
-            .map(|layer| layer.read(slope))
-            .chain(mix)
-            .chain([head_inputs]);
+        let mut layers = Vec::new();
+        if !self.is_head_only {
+            let sketching = self.encoder.iter().chain(&self.trunk).chain([&self.skip]);
+            layers.extend(sketching.map(|layer| layer.read(slope)).chain(mix));
+        }
+        layers.push(head_inputs);
+        layers.extend(self.head.iter().map(|layer| layer.read(slope)));
         layers
-            .chain(self.head.iter().map(|layer| layer.read(slope)))
-            .collect()
     }
 
     /// `standardise` has a shift and a scale for each of the centred features.
@@ -125,6 +127,10 @@ impl<D: Device<f32>> Parameters<D> {
             Activation::Identity,
         );
         let features = stack::<D, O>(standard, &self.trunk, Activation::Relu) + skipped;
+        let features = match self.is_head_only {
+            true => features.with_empty_tape(),
+            false => features,
+        };
         let outputs = self.head::<O>(batch, features);
         Forward {
             centred: all_centred,

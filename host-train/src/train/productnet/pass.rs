@@ -12,7 +12,7 @@ use dfdx::prelude::*;
 /// What a pass found.
 pub struct Pass {
     pub loss: f32,
-    /// The loss's slope in each of [`Network::layers_mut`].
+    /// The loss's slope in each of [`Network::layers_mut`], or in the head's alone.
     pub slopes: Vec<Layer>,
     /// Each pair's estimate, in its own scale.
     pub estimates: Vec<f32>,
@@ -21,24 +21,33 @@ pub struct Pass {
     pub reference: Vec<f32>,
 }
 
+/// What a pass of the default design needs besides its weights.
+#[derive(Clone, Copy)]
+pub struct Terms<'a> {
+    /// A shift and a scale for each of the centred features.
+    pub standardise: &'a [[f32; 2]],
+    /// Added to each truth in the loss.
+    pub floor: f32,
+    /// Whether only the head learns, so that no other layer's slope is found.
+    pub is_head_only: bool,
+}
+
 impl Pass {
-    /// `standardise` and `floor` are the default design's: see [`Parameters::forward`] and its loss.
     pub fn run<D: Device<f32>, O: Ops<D>>(
         device: &D,
         network: &Network,
         batch: &Batch,
         loaded: &O::Clouds,
-        standardise: &[[f32; 2]],
-        floor: f32,
+        terms: Terms,
     ) -> Result<Self> {
         if network.design != Design::Lawful {
             return super::paper::pass::<D, O>(device, network, batch, loaded);
         }
-        let parameters = Parameters::new(device, network);
-        let forward = parameters.forward::<O>(batch, loaded, standardise);
+        let parameters = Parameters::new(device, network, terms.is_head_only);
+        let forward = parameters.forward::<O>(batch, loaded, terms.standardise);
         let (centred, estimates) = (forward.centred.as_vec(), forward.estimates.as_vec());
         let reference = forward.pooled.as_vec().split_off(centred.len());
-        let loss = forward.loss(batch, floor);
+        let loss = forward.loss(batch, terms.floor);
         Ok(Self {
             loss: loss.as_vec()[0],
             slopes: parameters.slopes(&loss.backward()),

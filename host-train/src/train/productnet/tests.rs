@@ -1,8 +1,11 @@
 //! The graph against the core, and the fused operations against dfdx's own.
 
+#[path = "../../../tests/productnet/widths.rs"]
+mod widths;
+
 use super::examples::{Batch, Examples, Normaliser};
 use super::graph::Parameters;
-use super::pass::Pass;
+use super::pass::{Pass, Terms};
 use super::symmetry::Turn;
 use crate::cloud::Narrowed;
 use crate::network::{Arch, FixedFrame, Layer, Network, Precision, Widths};
@@ -23,19 +26,7 @@ struct Case {
 fn case(seed: u64) -> Case {
     let rng = &mut ChaCha8Rng::seed_from_u64(seed);
     let dims = [1, 2, 3, 20][seed as usize % 4];
-    let mut layers = |most| {
-        (0..rng.random_range(1..=most))
-            .map(|_| rng.random_range(3..90))
-            .collect()
-    };
-    let (encoder, trunk, head) = (layers(3), layers(2), layers(2));
-    let widths = Widths {
-        encoder,
-        trunk,
-        head,
-        embedding: rng.random_range(2..40),
-        context: 5,
-    };
+    let widths = widths::random(90, rng);
     let metric = if seed % 5 == 4 {
         Metric::Hausdorff
     } else {
@@ -92,10 +83,15 @@ fn case(seed: u64) -> Case {
     }
 }
 
-fn pass<O: Ops<Cpu>>(network: &Network, batch: &Batch) -> Pass {
+fn pass<O: Ops<Cpu>>(network: &Network, batch: &Batch, is_head_only: bool) -> Pass {
     let device = &Cpu::default();
     let clouds = O::load(device, &batch.clouds);
-    Pass::run::<_, O>(device, network, batch, &clouds, &network.standardise, 0.05).unwrap()
+    let terms = Terms {
+        standardise: &network.standardise,
+        floor: 0.05,
+        is_head_only,
+    };
+    Pass::run::<_, O>(device, network, batch, &clouds, terms).unwrap()
 }
 
 /// Without dfdx's `cpu` feature its matmul is silently wrong, and so this fails.
@@ -111,7 +107,7 @@ fn the_graph_computes_what_the_core_does() {
             estimates,
             reference,
             ..
-        } = pass::<Plain>(&network, &batch);
+        } = pass::<Plain>(&network, &batch, false);
         network
             .standardise
             .iter_mut()
@@ -146,8 +142,8 @@ fn fused_operations_give_the_slopes_of_plain_ones() {
     for seed in 0..36 {
         let Case { network, batch, .. } = case(seed);
         let (plain, fused) = (
-            pass::<Plain>(&network, &batch),
-            pass::<Fused>(&network, &batch),
+            pass::<Plain>(&network, &batch, false),
+            pass::<Fused>(&network, &batch, false),
         );
         let values = |layers: Vec<Layer>| {
             layers
@@ -167,13 +163,25 @@ fn fused_operations_give_the_slopes_of_plain_ones() {
     }
 }
 
+#[test]
+fn a_head_that_learns_alone_has_the_same_slopes() {
+    for seed in 0..8 {
+        let Case { network, batch, .. } = case(seed);
+        let [all, head] = [false, true].map(|alone| pass::<Fused>(&network, &batch, alone).slopes);
+        assert!(
+            head.len() == network.head.len() && all.ends_with(&head),
+            "seed {seed}"
+        );
+    }
+}
+
 /// An operand that lost its tape would silently stop a slope, in both kinds of operation alike.
 #[test]
 fn every_layers_slope_matches_a_finite_difference() {
     for seed in [1, 2, 3, 9] {
         let Case { network, batch, .. } = case(seed);
         let total_and_slopes = |network: &Network| {
-            let parameters = Parameters::new(&Cpu::default(), network);
+            let parameters = Parameters::new(&Cpu::default(), network, false);
             let forward = parameters.forward::<Fused>(&batch, &batch.clouds, &network.standardise);
             let total = (forward.estimates + forward.log_spreads * 0.1).sum::<(), _>();
             (total.array(), parameters.slopes(&total.backward()))

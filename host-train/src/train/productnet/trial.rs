@@ -2,7 +2,7 @@
 
 use super::examples::{Batch, Examples, Normaliser, Pair};
 use super::feed::CLOUDS_A_SHARD;
-use super::pass::Pass;
+use super::pass::{Pass, Terms};
 use super::symmetry::Turn;
 use super::{fit, survey};
 use crate::network::{Arch, Network, Preset};
@@ -72,9 +72,13 @@ impl Work for Setup {
             (shards.into_iter().map(load).collect(), device.clone());
         let mut optimiser = fit::optimiser(&network, 1.0, 10_000);
         let step = move || {
-            let standardise = &network.standardise;
+            let terms = Terms {
+                standardise: &network.standardise,
+                floor: FLOOR,
+                is_head_only: false,
+            };
             let pass = |(clouds, batch): &(O::Clouds, Batch)| {
-                Pass::run::<D, O>(&device, &network, batch, clouds, standardise, FLOOR)
+                Pass::run::<D, O>(&device, &network, batch, clouds, terms)
             };
             let passes: Vec<Pass> = shards.iter().map(pass).collect::<Result<_>>()?;
             let share = (passes.len() as f32).recip();
