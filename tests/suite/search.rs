@@ -123,3 +123,20 @@ fn an_exported_gallery_compiles_for_a_device() -> Result<()> {
     stdout_of(cross_build("", Core::M4F.target).current_dir(&folder))?;
     Ok(())
 }
+
+#[test]
+fn exports_leave_room_for_a_query_that_is_larger_than_any_reference() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = |name: &str| folder.path().join(name);
+    generated::save_table(&path("a.csv"), &[generated::cloud(1, 30, 2, false)])?;
+    let run = |line: &str| stdout_of(cloudgap(line.split_whitespace()).current_dir(&folder));
+    run("enrol a.csv -o parts.cgg")?;
+    for (flags, points) in [("", 60), ("--points 500", 500)] {
+        run(&format!("export parts.cgg --rust . {flags}"))?;
+        run(&format!("export parts.cgg --c . {flags}"))?;
+        let [rust, c] = ["parts.rs", "parts.h"].map(|name| std::fs::read_to_string(path(name)));
+        assert!(rust?.contains(&format!("query_points: {points},")));
+        assert!(c?.contains(&format!("PARTS_POINTS {points}\n")));
+    }
+    Ok(())
+}

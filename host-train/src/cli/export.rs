@@ -31,7 +31,7 @@ pub struct Args {
     /// The folder to write a C header and source to
     #[arg(long, value_name = "DIR")]
     c: Option<PathBuf>,
-    /// The most points in a cloud, for C's buffers and a monitor's [default: from the file]
+    /// The most points in a cloud, which buffers are sized for [default: from the file]
     #[arg(long, value_name = "N", value_parser = super::values::points)]
     points: Option<NonZeroU32>,
     /// The name of the files and their symbols [default: from the file's]
@@ -96,7 +96,7 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
         }
     };
     ensure!(
-        points.is_none() || args.c.is_some() || matches!(stored, Stored::Monitor(_)),
+        points.is_none() || args.c.is_some() || !matches!(stored, Stored::Model(_)),
         "this Rust module gives its sizes for any number of points: leave --points out"
     );
     if let Some(points) = points {
@@ -106,7 +106,7 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
     if let Some(folder) = &args.rust {
         paths.push(match &stored {
             Stored::Model(model) => export::rust(model, folder, &name),
-            Stored::Gallery(gallery) => export::gallery_rust(gallery, folder, &name),
+            Stored::Gallery(gallery) => export::gallery_rust(gallery, points, folder, &name),
             Stored::Monitor(monitor) => export::monitor_rust(monitor, points, folder, &name),
         }?);
     }

@@ -3,6 +3,7 @@
 //! Of the user's text, only the name gets in, as an [`identifier`](super::identifier). Labels stay in
 //! the file's bytes, which are written as numbers.
 
+use super::gallery::checked_query_points;
 use super::{monitor, stage_source};
 use crate::model::ModelFile;
 use anyhow::{Result, ensure};
@@ -80,15 +81,11 @@ impl<'a> CSource<'a> {
 
     /// A gallery, for queries of up to `points`.
     pub fn gallery(gallery: &Gallery<'a>, points: Option<usize>) -> Result<Self> {
-        if let Some(net) = gallery.net() {
-            net.self_test(&mut vec![0; net.shape().workspace_words()])?;
-        }
+        let points = checked_query_points(gallery, points)?;
         let (settings, references) = (gallery.settings(), gallery.len());
         let what = format!("A gallery of {references} references, for cloudgap_gallery_open");
         let mut source = Self::new(what, gallery.bytes(), settings.dims.into());
-        let budget = settings.recipe.points.map(|points| points.get() as usize);
-        let points = points.or(budget).unwrap_or(2 * gallery.most_points());
-        let sizes = gallery.sizes(settings.recipe.most_left(points), &gallery.options(), TOP);
+        let sizes = gallery.sizes(points, &gallery.options(), TOP);
         source.points("query, after the recipe", sizes.query_points);
         source.define("The most matches that the memory below serves", "TOP", TOP);
         let with_matches = |words: [usize; 2]| words.map(|words| words + TOP * MATCH_WORDS);

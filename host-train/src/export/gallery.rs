@@ -3,23 +3,34 @@
 use super::rust::aligned_static;
 use super::write_source;
 use anyhow::Result;
-use cloudgap_core::gallery::Gallery;
+use cloudgap_core::gallery::{Gallery, MAX_POINTS};
 use std::path::{Path, PathBuf};
 
-/// Writes a gallery as the module `folder/name.rs`, and gives its path. One whose model fails its
-/// self-test is refused. `name` comes from [`identifier`](super::identifier).
-pub fn gallery_rust(gallery: &Gallery, folder: &Path, name: &str) -> Result<PathBuf> {
-    let mut net = "None".to_owned();
-    if let Some(model) = gallery.net() {
-        model.self_test(&mut vec![0; model.shape().workspace_words()])?;
-        net = format!("Some(cloudgap_core::productnet::{:?})", model.shape());
+/// The most points that a query has after the recipe, if it comes with up to `points`. Without
+/// those or a point budget, it may have twice as many as any reference. A gallery whose model fails
+/// its self-test is refused.
+pub(super) fn checked_query_points(gallery: &Gallery, points: Option<usize>) -> Result<usize> {
+    if let Some(net) = gallery.net() {
+        net.self_test(&mut vec![0; net.shape().workspace_words()])?;
     }
-    let budget = gallery
-        .settings()
-        .recipe
-        .points
-        .map(|points| points.get() as usize);
-    let query_points = budget.unwrap_or(gallery.most_points());
+    let recipe = gallery.settings().recipe;
+    let budget = recipe.points.map(|points| points.get() as usize);
+    let usual = (2 * gallery.most_points()).min(MAX_POINTS);
+    Ok(recipe.most_left(points.or(budget).unwrap_or(usual)))
+}
+
+/// Writes a gallery as the module `folder/name.rs`, sized for queries of up to `points`, and gives
+/// its path. `name` comes from [`identifier`](super::identifier).
+pub fn gallery_rust(
+    gallery: &Gallery,
+    points: Option<usize>,
+    folder: &Path,
+    name: &str,
+) -> Result<PathBuf> {
+    let query_points = checked_query_points(gallery, points)?;
+    let net = gallery.net().map_or("None".into(), |net| {
+        format!("Some(cloudgap_core::productnet::{:?})", net.shape())
+    });
     let (dims, reference_points) = (gallery.settings().dims, gallery.most_points());
     let shortlist = gallery.options().shortlist;
     let bytes = aligned_static(

@@ -80,6 +80,7 @@ pub type WindowStorage = [f32; {values}];
 pub const DIMS: usize = {dims};
 
 /// The code of its method, which is all that firmware needs to link.
+#[allow(dead_code)]
 pub const ENGINE: cloudgap_core::monitor::Engine = cloudgap_core::monitor::Engine::{engine};
 
 /// The sizes that decide its memory. For another sensor's frames, change a field:
