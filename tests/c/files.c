@@ -95,7 +95,8 @@ static void check_gallery(const CloudgapCloud *a) {
   size_t words = cloudgap_search_words(&gallery, a->points, &search, 3);
   GIVES(WORKSPACE, cloudgap_search(&gallery, frame_of(a, 0), &search, memory, words - 1, matches, 3, &found));
   GIVES(OK, cloudgap_search(&gallery, frame_of(a, 0.01f), &search, memory, words, matches, 3, &found));
-  CHECK(found.matches == 3 && found.proven && matches[0].index == 1 && matches[1].distance > 0.02f);
+  CHECK(found.matches == 3 && found.proven && !found.unfamiliar);
+  CHECK(matches[0].index == 1 && matches[1].distance > 0.02f);
   NEAR(matches[0].distance, 0.01f, 0.01f);
   send_array(matches[0].label, matches[0].label_bytes);
   search = (CloudgapSearch){.threshold = 1};

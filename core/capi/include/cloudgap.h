@@ -225,6 +225,8 @@ typedef struct {
   uint32_t solves;
   // Whether every other reference is proven to be no nearer.
   bool proven;
+  // Whether the clouds are unlike the model's training data, so that screening may have missed one.
+  bool unfamiliar;
 } CloudgapFound;
 
 // Points that a call only reads. Those that are not finite, or weigh 0, take no part.

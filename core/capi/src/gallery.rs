@@ -88,6 +88,8 @@ pub struct CloudgapFound {
     pub solves: u32,
     /// Whether every other reference is proven to be no nearer.
     pub proven: bool,
+    /// Whether the clouds are unlike the model's training data, so that screening may have missed one.
+    pub unfamiliar: bool,
 }
 
 fn options(gallery: &Gallery, search: Option<&CloudgapSearch>) -> Options {
@@ -217,6 +219,7 @@ pub unsafe extern "C" fn cloudgap_search(
                 matches: found.matches.len(),
                 solves: found.solves,
                 proven: found.proven,
+                unfamiliar: found.unfamiliar,
             })
         })
     })

@@ -3,7 +3,7 @@
 use crate::cloud::CloudgapCloud;
 use crate::raw::{Outcome, answer, or, slice_mut};
 use crate::status::CloudgapStatus;
-use cloudgap_core::transport::{Residuals, Side, Solution, Stop, exact, sinkhorn};
+use cloudgap_core::transport::{self, Residuals, Side, Solution, Stop, exact, sinkhorn};
 use cloudgap_core::{Cloud, Metric, hausdorff};
 use core::mem::MaybeUninit;
 
@@ -124,11 +124,20 @@ impl CloudgapOptions {
     }
 }
 
-unsafe fn residuals_of<'a>(cloud: &Cloud, start: *mut f32) -> Outcome<Residuals<'a>> {
-    Ok(Residuals {
+/// Has `find` write a distance for each row of `cloud` at `start`, unless that is NULL.
+#[inline(always)]
+unsafe fn write_residuals(
+    cloud: &Cloud,
+    start: *mut f32,
+    find: impl FnOnce(Residuals) -> Result<(), transport::Error>,
+) -> Outcome<()> {
+    if start.is_null() {
+        return Ok(());
+    }
+    Ok(find(Residuals {
         distances: slice_mut(start, cloud.rows())?,
         displacements: &mut [],
-    })
+    })?)
 }
 
 /// The least memory for `cloudgap_exact`, for clouds of up to `a` and `b` points.
@@ -164,9 +173,7 @@ pub unsafe extern "C" fn cloudgap_exact(
         };
         let mut solver = exact::Solver::new(a, b, problem, slice_mut(memory, words)?)?;
         let solution = solver.run(options.stop(exact::OPTIMUM.tolerance))?;
-        if !residuals.is_null() {
-            solver.residuals(Side::A, residuals_of(&a, residuals)?)?;
-        }
+        write_residuals(&a, residuals, |out| solver.residuals(Side::A, out))?;
         Ok(solution.into())
     })
 }
@@ -201,9 +208,7 @@ pub unsafe extern "C" fn cloudgap_sinkhorn(
         let mut solver =
             sinkhorn::Solver::new(a, b, options.sinkhorn()?, slice_mut(memory, words)?)?;
         let solution = solver.run(options.stop(SINKHORN_TOLERANCE))?;
-        if !residuals.is_null() {
-            solver.residuals(Side::A, residuals_of(&a, residuals)?)?;
-        }
+        write_residuals(&a, residuals, |out| solver.residuals(Side::A, out))?;
         Ok(solution.into())
     })
 }
@@ -278,9 +283,7 @@ pub unsafe extern "C" fn cloudgap_hausdorff(
             ..hausdorff::Options::new()
         };
         let solution = hausdorff::solve(a, b, problem, memory)?;
-        if !residuals.is_null() {
-            hausdorff::residuals(a, b, residuals_of(&a, residuals)?, memory)?;
-        }
+        write_residuals(&a, residuals, |out| hausdorff::residuals(a, b, out, memory))?;
         Ok(solution.into())
     })
 }
