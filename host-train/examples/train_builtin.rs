@@ -1,6 +1,6 @@
 //! Trains the core's built-in models on generated clouds, and replaces their files.
 //!
-//! ```text
+//! ```sh
 //! cargo run --release --example train_builtin [NAME...]
 //! ```
 

@@ -1,6 +1,6 @@
 //! Draws W1's error against Cortex-M4 cycles, for models and the solvers. See docs/choosing.md.
 //!
-//! ```text
+//! ```sh
 //! tests/run with cargo run --release -p cloudgap-tests --example tradeoff -- OUT.svg MODEL...
 //! ```
 

@@ -7,6 +7,9 @@ pub mod board;
 pub mod c;
 pub mod cycles;
 pub mod emulator;
+#[allow(missing_docs, reason = "it is a module of the core's tests")]
+#[path = "../../core/tests/gallery/flash.rs"]
+pub mod flash;
 pub mod gas;
 pub mod generated;
 pub mod peer;

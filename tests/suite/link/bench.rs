@@ -1,14 +1,11 @@
 //! The firmware's application on the host, with a mock flash and a line that can be noisy.
 
-#[allow(dead_code, reason = "the core's tests use the rest")]
-#[path = "../../../core/tests/gallery/flash.rs"]
-mod flash;
-
 use anyhow::Result;
 use cloudgap::device::Device;
 use cloudgap_core::link::{Meter, Server};
 use cloudgap_core::storage::nor_flash::{ErrorType, NorFlashErrorKind, ReadNorFlash};
 use cloudgap_core::storage::{Layout, MappedFlash, NorFlash, Store};
+use cloudgap_tests::flash;
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 use std::sync::{Arc, Mutex};

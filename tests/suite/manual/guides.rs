@@ -1,47 +1,32 @@
 //! The guides' own commands, on generated recordings and the emulated board.
 
-use anyhow::{Context, Result, ensure};
+use super::inputs::scans;
+use super::page::Page;
+use super::reader::Reader;
+use anyhow::{Context, Result};
 use cloudgap::Cloud;
 use cloudgap::cloud::Narrowed;
-use cloudgap::simulate::{Building, Lidar};
-use cloudgap_tests::board::{Board, TIMEOUT_SECONDS};
 use cloudgap_tests::generated::save_table;
-use cloudgap_tests::{json_lines, repository};
+use cloudgap_tests::json_lines;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use serde_json::Value;
 use std::path::Path;
-use std::process::Command;
 
-/// Runs each line of a guide's `sh` blocks in `folder`, and gives each with what it printed as
-/// JSON. Training is cut short, and the board is given longer.
+const PLACES: &str = "docs/guides/places.md";
+const GESTURES: &str = "docs/guides/gestures.md";
+const ALARM: &str = "docs/guides/alarm.md";
+pub const PAGES: [&str; 3] = [PLACES, GESTURES, ALARM];
+
+/// Follows a guide on the recordings in `folder`, and gives each command with its JSON.
 fn follow(guide: &str, folder: &Path) -> Result<Vec<(String, Vec<Value>)>> {
-    let page = std::fs::read_to_string(repository(&format!("docs/guides/{guide}.md")))?;
-    let blocks = page.split("```sh\n").skip(1);
-    let lines = blocks.flat_map(|block| block.lines().take_while(|line| *line != "```"));
-    let (board, mut results) = (Board::start()?, Vec::new());
-    for line in lines {
-        let extra = match line.split(' ').collect::<Vec<_>>() {
-            words if words[1] == "device" => format!("--timeout {TIMEOUT_SECONDS}"),
-            words if words.contains(&"--train") => "--effort 0.01".into(),
-            _ => String::new(),
-        };
-        let output = Command::new("sh")
-            .arg("-c")
-            .arg(format!(
-                "cloudgap() {{ \"$CLOUDGAP\" \"$@\" --json {extra}; }}\n{line}"
-            ))
-            .env("CLOUDGAP", repository("target/release/cloudgap"))
-            .env("PORT", board.port())
-            .current_dir(folder)
-            .output()?;
-        let stderr = String::from_utf8_lossy(&output.stderr);
-        ensure!(
-            matches!(output.status.code(), Some(0 | 1)),
-            "{line}\n{stderr}"
-        );
-        results.push((line.to_owned(), json_lines(&output.stdout)?));
-    }
-    Ok(results)
+    let page = Page::load(guide)?;
+    let mut reader = Reader::new(&page)?;
+    reader.json = true;
+    reader.copy_in(folder)?;
+    let printed = reader.follow()?.into_iter();
+    printed
+        .map(|(line, stdout)| Ok((line, json_lines(&stdout)?)))
+        .collect()
 }
 
 /// What the first command that has these words printed.
@@ -55,11 +40,6 @@ fn first_labels(lines: &[Value]) -> Vec<&str> {
         .iter()
         .map(|line| line["matches"][0]["label"].as_str());
     labels.map(|label| label.unwrap_or("none")).collect()
-}
-
-fn scans(seed: u64, count: usize) -> Vec<Cloud> {
-    let rng = &mut ChaCha8Rng::seed_from_u64(seed);
-    Lidar::default().drive(&Building::random(rng), count, rng)
 }
 
 /// A scan with 1 cm of fresh noise, and turned by `yaw`.
@@ -92,7 +72,7 @@ fn places() -> Result<()> {
     save_table(&path("turned.csv"), &[turned])?;
     save_table(&path("porch.csv"), &[seen_again(porch, 0.0, rng)])?;
 
-    let results = follow("places", folder.path())?;
+    let results = follow(PLACES, folder.path())?;
     for command in ["search places.cgg later.csv", "$PORT search later.csv"] {
         let labels = first_labels(printed(&results, command)?);
         assert_eq!(labels, ["dock", "hall", "store", "none"], "{command}");
@@ -135,7 +115,7 @@ fn gestures() -> Result<()> {
         }
     }
 
-    let results = follow("gestures", folder.path())?;
+    let results = follow(GESTURES, folder.path())?;
     for command in ["search gestures.cgg trial", "$PORT search trial"] {
         let labels = first_labels(printed(&results, command)?);
         assert_eq!(labels, ways.map(|(name, _)| name), "{command}");
@@ -161,7 +141,7 @@ fn alarm() -> Result<()> {
     save_table(&folder.path().join("quiet.csv"), &quiet)?;
     save_table(&folder.path().join("today.csv"), &today)?;
 
-    let results = follow("alarm", folder.path())?;
+    let results = follow(ALARM, folder.path())?;
     for command in ["watch room.cgm today.csv", "$PORT replay today.csv"] {
         let events = printed(&results, command)?.iter().take(2);
         let events: Vec<_> = events
