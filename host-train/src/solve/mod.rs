@@ -144,7 +144,7 @@ pub fn exact(a: Cloud, b: Cloud, request: Request) -> Result<Answer, Error> {
 }
 
 /// An interval that is proven for the whole clouds, in near-linear time, on rayon's threads. The
-/// distance is its middle.
+/// distance is its middle, or in up to four dimensions near its top if it stays wide.
 pub fn multiscale(a: Cloud, b: Cloud, request: Request) -> Result<Answer, Error> {
     multiscale::solve([a, b], request, multiscale::LEVELS)
 }

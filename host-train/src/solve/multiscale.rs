@@ -17,7 +17,14 @@ pub const LEVELS: &[usize] = &[512, 2048, 8192];
 /// The levels that are worth trying before the exact solver.
 pub const QUICK_LEVELS: &[usize] = &[512, 2048];
 
-/// The most clusters beyond four axes, where the solver keeps every cost.
+/// Up to this many axes, clusters and patches are compact, and the solver keeps no costs.
+const FEW_DIMS: usize = 4;
+
+/// In few axes, a polished plan is about this share too long, however wide the interval is. It is
+/// the lower bound that lags, since potentials from clusters miss the detail within them.
+const USUAL_EXCESS: f32 = 0.025;
+
+/// The most clusters in more axes, where the solver keeps every cost.
 const CACHED_CLUSTERS: usize = 4096;
 
 /// The most times in a row that a plan is polished.
@@ -122,6 +129,8 @@ struct Progress<'p> {
     plan: Plan,
     pivots: u32,
     rounds: u64,
+    /// Whether all levels and rounds ran, and still left the interval wide.
+    is_polished: bool,
 }
 
 impl Progress<'_> {
@@ -139,9 +148,13 @@ impl Progress<'_> {
                 .length(total * (1.0 + sum_error) + allowance)
                 .next_up(),
         };
-        let middle = bounds.lower.midpoint(problem.length(total));
+        let planned = problem.length(total);
+        let mut estimate = bounds.lower.midpoint(planned);
+        if self.is_polished && problem.trees[0].dims <= FEW_DIMS {
+            estimate = estimate.max((1.0 - USUAL_EXCESS) * planned);
+        }
         Solution {
-            distance: bounds.clamp(middle),
+            distance: bounds.clamp(estimate),
             bounds,
             converged: total == 0.0 || self.stop.is_met(bounds, 0.0),
             iterations: self.pivots,
@@ -235,6 +248,7 @@ pub fn solve(clouds: [Cloud; 2], request: Request, levels: &[usize]) -> Result<A
         plan: Plan::none(),
         pivots: 0,
         rounds: 0,
+        is_polished: false,
     };
     let mut plan = progress.level(levels[0])?;
     if !progress.is_done() && progress.width() > CLOSE_WIDTH {
@@ -249,6 +263,7 @@ pub fn solve(clouds: [Cloud; 2], request: Request, levels: &[usize]) -> Result<A
         }
     }
     progress.polish(&mut plan, LEAST_GAIN)?;
+    progress.is_polished = !progress.is_done();
     if request.residuals.is_some() && progress.rounds == 0 {
         // Until then, the points within a cluster are paired by chance.
         progress.pivots += progress.plan.polish(problem, 0, progress.budget())?;
@@ -270,7 +285,7 @@ pub fn solve(clouds: [Cloud; 2], request: Request, levels: &[usize]) -> Result<A
 fn affordable([a, b]: [Cloud; 2], levels: &[usize]) -> Vec<usize> {
     let points = a.count().max(b.count());
     let mut most = (2 * PASS_WORK / (points * a.dims())).max(256).min(points);
-    if a.dims() > 4 {
+    if a.dims() > FEW_DIMS {
         most = most.min(CACHED_CLUSTERS);
     }
     let mut levels: Vec<usize> = levels.iter().map(|&count| count.min(most)).collect();

@@ -96,6 +96,25 @@ fn the_interval_holds_the_exact_distance() {
 }
 
 #[test]
+fn the_estimate_is_close_where_the_interval_stays_wide() {
+    let rng = &mut ChaCha8Rng::seed_from_u64(1);
+    for (metric, dims) in [(Metric::W1, 2), (Metric::W2, 2), (Metric::W2, 3)] {
+        let samples = [2000, 1850].map(|points| cube(rng, points, dims));
+        let [a, b] = samples.each_ref().map(|cloud| cloud.view().unwrap());
+        let request = Request::new(metric);
+        let truth = auto(a, b, request).unwrap().solution.distance;
+        let found = multiscale::solve([a, b], request, &[16, 64])
+            .unwrap()
+            .solution;
+        assert!(found.bounds.lower < 0.9 * truth, "{found:?}");
+        assert!(
+            (found.distance / truth - 1.0).abs() < 0.03,
+            "{found:?}, {truth}"
+        );
+    }
+}
+
+#[test]
 fn large_spheres_are_as_far_apart_as_their_radii() {
     let (inner, outer) = (sphere(20_000, 1.0), sphere(20_000, 1.5));
     let (a, b) = (inner.view().unwrap(), outer.view().unwrap());
