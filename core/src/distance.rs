@@ -1,8 +1,8 @@
 //! What a distance means, and the bounds on it that cost nothing.
 
 use crate::cloud::{Cloud, MAX_COORDINATE, Moments};
-use crate::kernel::cost;
 use crate::kernel::math::{self, ROUNDOFF};
+use crate::kernel::{Isa, Job, Lanes, cost};
 use serde::{Deserialize, Serialize};
 
 /// A distance between clouds. Each is in the points' unit, and is between normalised masses.
@@ -83,11 +83,26 @@ pub(crate) fn gap(a: &[f32], b: &[f32]) -> f32 {
 /// At least the distance between any point of `a` and any of `b`, by way of one point.
 pub(crate) fn span(a: &Cloud, b: &Cloud) -> f32 {
     let hub = a.points().next().map_or(&[][..], |point| point.coordinates);
-    let reach = |cloud: &Cloud| {
-        let squares = cloud
-            .points()
-            .map(|point| cost::between(false, hub, point.coordinates));
-        math::sqrt(squares.fold(0.0, math::max))
-    };
+    let reach = |cloud| Isa::best().run(Reach { hub, cloud });
     reach(a) + reach(b)
+}
+
+/// The farthest that a cloud's points are from `hub`.
+struct Reach<'r, 'a> {
+    hub: &'r [f32],
+    cloud: &'r Cloud<'a>,
+}
+
+impl Job for Reach<'_, '_> {
+    type Output = f32;
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) -> f32 {
+        let mut farthest = 0.0;
+        for point in self.cloud.points() {
+            let squared = cost::squared_along(lanes, self.hub, point.coordinates);
+            farthest = math::max(squared, farthest);
+        }
+        math::sqrt(farthest)
+    }
 }

@@ -15,6 +15,10 @@ use core::ops::Range;
 /// From this many dimensions, the costs are worth keeping.
 const MANY_DIMS: usize = 8;
 
+/// Clustering a few points of more axes than this takes longer than the sweeps that it shortens.
+const LONG_POINT: usize = 128;
+const FEW_POINTS: usize = 512;
+
 /// Rows of the cost matrix that are computed together.
 const BLOCK: usize = if cfg!(simd) { 8 } else { 1 };
 
@@ -62,7 +66,9 @@ impl<'a, 'w> Problem<'a, 'w> {
         arena: &mut Arena<'w>,
     ) -> Self {
         let spare = 1.0 - f64::from(options.share);
-        let columns = Points::new(b.unwrap_or(a), true, spare, arena);
+        let columns = b.unwrap_or(a);
+        let clustered = columns.dims() <= LONG_POINT || columns.count() > FEW_POINTS;
+        let columns = Points::new(columns, clustered, spare, arena);
         let tiles = arena.take(padded(columns.len()) * a.dims());
         options.isa.run(FillTiles(&columns, tiles));
         Self {
