@@ -93,15 +93,32 @@ fn by_default_it_keeps_its_false_alarm_rate_and_points_at_objects() -> Result<()
 }
 
 #[test]
+fn by_default_it_finds_objects_among_returns_that_come_and_go() -> Result<()> {
+    for lost in [0.001, 0.01] {
+        let Some(score) = score(&Options::default(), lost, 8, 1000)? else {
+            return Ok(());
+        };
+        let keeps_its_rate = (0.005..=0.02).contains(&score.mean_over());
+        assert!(keeps_its_rate && score.located >= 0.95, "{lost}: {score:?}");
+    }
+    Ok(())
+}
+
+#[test]
 #[ignore = "it prints the table of docs/monitor.md"]
 fn table() -> Result<()> {
     let percentile = Options {
         percentile: Some(98.0),
         ..solver(Metric::Hausdorff)
     };
-    for lost in [0.0, 0.01] {
+    let network = Options {
+        method: Some(Method::ProductNet),
+        ..Options::default()
+    };
+    for lost in [0.0, 0.01, 0.05] {
         for (name, options, scenes) in [
             ("default", &Options::default(), 20),
+            ("productnet", &network, 20),
             ("exact", &solver(Metric::W1), 4),
             ("hausdorff", &percentile, 20),
         ] {

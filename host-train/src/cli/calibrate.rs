@@ -63,7 +63,7 @@ pub struct Args {
     /// Raise no alarm for slow drift
     #[arg(long, conflicts_with = "slack", help_heading = "Alarm")]
     no_drift: bool,
-    /// What to measure [default: the model's, or w1]
+    /// What to measure [default: the model's; or w1, or hausdorff where returns come and go]
     #[arg(long, value_parser = metric_parser(), ignore_case = true, help_heading = "Method")]
     metric: Option<Metric>,
     /// How to find it [default: the model's, or a built-in ProductNet if one fits, or exact]
@@ -149,11 +149,16 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
         eprintln!("note: frames with no point: {}", calibrated.empty);
     }
     let ([fewest, most], settings) = (calibrated.points, monitor.settings());
-    let flickers = fewest < most && 10 * fewest > 8 * most;
-    if flickers && settings.metric != Metric::Hausdorff && settings.share == 1.0 {
+    if calibrated.flicker && settings.metric != Metric::Hausdorff && settings.share == 1.0 {
         eprintln!(
             "note: frames have {fewest} to {most} points. Returns that come and go can hide a small \
-             object, which `--metric hausdorff --percentile 98` would find"
+             object, which `--metric hausdorff` with a `--percentile` may find"
+        );
+    } else if settings.metric == Metric::Hausdorff && args.metric.is_none() && args.model.is_none()
+    {
+        eprintln!(
+            "note: frames have {fewest} to {most} points, so this monitor uses a Hausdorff percentile, \
+             which passes over returns that come and go; `--metric w1` overrides that"
         );
     }
     if let Some(frame) = calibrated.first_alarm {

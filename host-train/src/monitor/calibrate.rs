@@ -1,6 +1,7 @@
 //! Learning a monitor from a log of normal frames.
 
 use super::feed::{self, Feed};
+use super::flicker::{Counts, MOST_THRESHOLD};
 use super::{MAX_VALUES, Options};
 use crate::cloud::{Cloud, Narrowed};
 use crate::model::ModelFile;
@@ -25,12 +26,41 @@ pub struct Calibrated {
     pub empty: usize,
     /// The fewest and the most points in the others, after the recipe.
     pub points: [usize; 2],
+    /// Whether a few returns come and go from frame to frame.
+    pub flicker: bool,
     /// The place in the log of the first frame that would raise the alarm, if any would.
     pub first_alarm: Option<usize>,
 }
 
 /// A frame, and its place in the log.
 type Placed = (usize, Narrowed);
+
+/// A monitor that is still learning, and its frames' distances so far.
+struct Draft {
+    words: Vec<u32>,
+    distances: Vec<f32>,
+}
+
+impl Draft {
+    fn new(words: Vec<u32>) -> Self {
+        Self {
+            words,
+            distances: Vec::new(),
+        }
+    }
+
+    fn sample(&mut self, frames: &mut [Placed]) -> Result<()> {
+        let monitor = Monitor::from_bytes(bytemuck::cast_slice(&self.words))?;
+        self.distances.extend(sample_all(&monitor, frames)?);
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<(ModelFile, Vec<f32>)> {
+        learn::finish(bytemuck::cast_slice_mut(&mut self.words), &self.distances)?;
+        let file = ModelFile::from_bytes(bytemuck::cast_slice(&self.words))?;
+        Ok((file, self.distances))
+    }
+}
 
 /// Learns from `clouds`, in the order of time. It keeps a few bytes for each, so a log may be long.
 pub fn calibrate(
@@ -57,6 +87,9 @@ pub fn calibrate(
         .context("no frame has a point: check the sensor, and any --range")?;
     let sample = sample?;
     let (settings, model) = options.settle(&sample)?;
+    let rival = options.for_flicker().filter(|_| model.is_some());
+    let rival = rival.map(|rival| rival.settle(&sample)).transpose()?;
+    let rival = rival.map(|(settings, _)| settings);
     let model = model.as_ref().map(ModelFile::model);
     let mut feed = Feed::new(&settings)?;
     let mut clouds = [(place, Ok(sample))].into_iter().chain(clouds);
@@ -95,11 +128,12 @@ pub fn calibrate(
         waiting.remove(most_typical(&settings, model, &waiting)?).1
     };
 
-    let mut words =
-        begin(&settings, model.map(Source::Carried), reference).context("the reference")?;
-    let draft = Monitor::from_bytes(bytemuck::cast_slice(&words))?;
-    let (mut places, mut distances) = (Vec::new(), Vec::new());
-    let mut points = [usize::MAX, 0];
+    let mut rival = rival
+        .and_then(|settings| begin(&settings, None, reference.clone()).ok())
+        .map(Draft::new);
+    let words = begin(&settings, model.map(Source::Carried), reference);
+    let mut draft = Draft::new(words.context("the reference")?);
+    let (mut places, mut counts) = (Vec::new(), Counts::NONE);
     loop {
         while waiting.len() < feed.batch()
             && waiting
@@ -115,20 +149,31 @@ pub fn calibrate(
             break;
         }
         places.extend(waiting.iter().map(|(place, _)| *place));
-        distances.extend(sample_all(&draft, &mut waiting)?);
+        if let Some(rival) = &mut rival {
+            rival.sample(&mut waiting.clone())?;
+        }
+        draft.sample(&mut waiting)?;
         for (_, frame) in waiting.drain(..).filter(|(_, frame)| frame.len() > 0) {
-            points = [points[0].min(frame.len()), points[1].max(frame.len())];
+            counts.add(frame.len());
+        }
+        rival.take_if(|_| counts.are_steady());
+    }
+    let (mut file, mut distances) = draft.finish()?;
+    if let Some(rival) = rival.filter(|_| counts.flicker()) {
+        let threshold = |file: &ModelFile| file.monitor().map(|monitor| monitor.noise().threshold);
+        let learned = rival.finish()?;
+        if threshold(&learned.0)? <= MOST_THRESHOLD * threshold(&file)? {
+            (file, distances) = learned;
         }
     }
-    learn::finish(bytemuck::cast_slice_mut(&mut words), &distances)?;
-    let file = ModelFile::from_bytes(bytemuck::cast_slice(&words))?;
     Ok(Calibrated {
         empty: empty
             + distances
                 .iter()
                 .filter(|distance| distance.is_nan())
                 .count(),
-        points,
+        points: counts.range,
+        flicker: counts.flicker(),
         first_alarm: first_alarm(&file.monitor()?, &distances)?.map(|index| places[index]),
         file,
     })

@@ -15,6 +15,7 @@
 
 mod calibrate;
 mod feed;
+mod flicker;
 mod options;
 mod watch;
 

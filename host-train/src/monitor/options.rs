@@ -1,5 +1,6 @@
 //! What to calibrate. The fields are the command line's flags, and messages name them so.
 
+use super::flicker;
 use crate::compare::{self, metric_name};
 use crate::model::ModelFile;
 use crate::{Cloud, prepare};
@@ -16,7 +17,8 @@ const SOLVER_POINTS: NonZeroU32 = NonZeroU32::new(1024).unwrap();
 /// The choices for a monitor. Those left as `None` follow the method and the data.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// By default the model's, or a built-in ProductNet where one fits, or else exact.
+    /// By default the model's, or a built-in ProductNet where one fits, or else exact. With no
+    /// method and no metric, frames whose returns come and go may get the Hausdorff percentile.
     pub method: Option<compare::Method>,
     /// By default the model's metric, or else W1.
     pub metric: Option<Metric>,
@@ -118,6 +120,20 @@ impl Options {
         };
         settings.check()?;
         Ok((settings, model))
+    }
+
+    /// What may take the built-in network's place, if the method was left open and a frame is a
+    /// sensor's whole scan.
+    pub(super) fn for_flicker(&self) -> Option<Self> {
+        let is_open = matches!(self.method, None | Some(compare::Method::Auto))
+            && self.metric.is_none()
+            && self.model.is_none()
+            && !self.tunes_a_solver();
+        (is_open && self.slide.or(self.window).is_none()).then(|| Self {
+            metric: Some(Metric::Hausdorff),
+            percentile: Some(flicker::PERCENTILE),
+            ..self.clone()
+        })
     }
 
     fn tunes_a_solver(&self) -> bool {

@@ -114,7 +114,7 @@ fn a_bad_first_frame_does_not_become_the_reference() {
 }
 
 #[test]
-fn returns_that_come_and_go_get_a_note() {
+fn returns_that_come_and_go_get_the_hausdorff_percentile() {
     let desk = room();
     write_log(
         &desk,
@@ -122,7 +122,12 @@ fn returns_that_come_and_go_get_a_note() {
         (0..30).map(|seed| scan(seed, false)[2 * (seed % 2)..].to_vec()),
     );
     let notes = |line: &str| desk.run(&format!("calibrate {line} -o room.cgm")).err;
-    assert!(notes("lossy.csv").contains("59 to 60 points"));
+    let metric = |line: &str| desk.json(&format!("calibrate {line} -o room.cgm"))["metric"].clone();
+    assert_eq!(metric("lossy.csv"), "hausdorff");
+    assert_eq!(metric("lossy.csv --metric w1"), "w1");
+    assert_eq!(metric("normal.csv"), "w1");
+    assert!(notes("lossy.csv").contains("59 to 60 points, so this monitor uses a Hausdorff"));
+    assert!(notes("lossy.csv --method productnet").contains("can hide a small object"));
     assert!(!notes("normal.csv").contains("come and go"));
 }
 
