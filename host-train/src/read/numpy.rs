@@ -2,6 +2,7 @@
 
 use super::columns::Convention;
 use super::file::{Body, Contents};
+use super::lines::quoted;
 use super::records::{Cuts, Field, Records};
 use super::scalar::{Kind, Scalar};
 use super::source::{self, Bytes};
@@ -240,21 +241,28 @@ fn item(descr: &Value) -> Result<(Vec<Field>, u64)> {
                 .with_context(unknown)?,
             None => item(&member[1])?,
         };
-        let lengths = member[2].as_array().into_iter().flatten();
-        let count = lengths.fold(1, |all: usize, n| {
-            all.saturating_mul(n.as_u64().unwrap_or(0) as usize)
-        });
-        limits::check_columns(
-            count
-                .saturating_mul(inner.len().max(1))
-                .saturating_add(fields.len()),
-        )?;
+        let lengths = match &member[2] {
+            Value::Null => &[],
+            Value::Array(lengths) => &lengths[..],
+            length => std::slice::from_ref(length),
+        };
+        let count = lengths
+            .iter()
+            .fold(1, |all: u64, n| all.saturating_mul(n.as_u64().unwrap_or(0)));
+        // Each member adds a column, so the limit on columns is one on the work too.
+        let added = inner.len().saturating_mul(count.try_into()?);
+        ensure!(
+            added > 0,
+            "its field {} is empty: leave it out",
+            quoted(name)
+        );
+        limits::check_columns(added.saturating_add(fields.len()))?;
         for place in 0..count {
             for field in &inner {
                 let name = match (count, &field.name[..]) {
                     (1, "") => name.to_owned(),
                     (1, inner) => inner.to_owned(),
-                    (_, inner) => format!("{name}_{place}{inner}"),
+                    (_, inner) => format!("{}{inner:.64}", Field::numbered(name, place)),
                 };
                 fields.push(Field::new(&name, field.scalar, size + field.start, 0));
             }

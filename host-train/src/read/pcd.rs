@@ -12,6 +12,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 /// LZF turns 3 bytes into 264 at most.
 const LZF_RATIO: u64 = 88;
 
+/// The name of a field that holds nothing.
+const PADDING: &str = "_";
+
 struct Header {
     members: Vec<Member>,
     points: u64,
@@ -31,7 +34,7 @@ impl Member {
     }
 
     fn is_padding(&self) -> bool {
-        self.name == "_"
+        self.name == PADDING
     }
 
     fn fields(&self, start: u64, stride: u64) -> impl Iterator<Item = Field> {
@@ -103,7 +106,7 @@ fn header(lines: &mut Lines) -> Result<Header> {
     );
     ensure!(
         [types.len(), sizes.len(), counts.len()] == [fields; 3]
-            && counts.iter().any(|&count| count > 0),
+            && (names.iter().zip(&counts)).any(|(name, &count)| name != PADDING && count > 0),
         "SIZE, TYPE and COUNT must each describe the {fields} FIELDS"
     );
     limits::check_columns(counts.iter().sum::<u64>().try_into()?)?;
@@ -135,20 +138,15 @@ fn header(lines: &mut Lines) -> Result<Header> {
 
 fn text(header: &Header, lines: &mut Lines) -> Result<Records> {
     limits::check_cloud(header.points.try_into()?, 3)?;
-    let fields = header.members.iter().flat_map(|member| member.fields(0, 0));
-    let names: Vec<String> = fields.map(|field| field.name).collect();
-    let padding = header
-        .members
-        .iter()
-        .filter(|m| m.is_padding())
-        .map(|m| m.count)
-        .sum::<u64>();
+    let (mut names, mut places, mut width) = (Vec::new(), Vec::new(), 0);
+    for member in &header.members {
+        if !member.is_padding() {
+            names.extend(member.fields(0, 0).map(|field| field.name));
+            places.extend(width..width + member.count as usize);
+        }
+        width += member.count as usize;
+    }
     let (mut values, mut row) = (Doubles::default(), Vec::new());
-    let is_padding: Vec<bool> = header
-        .members
-        .iter()
-        .flat_map(|m| (0..m.count).map(|_| m.is_padding()))
-        .collect();
     for point in 0..header.points {
         let Some(mut rest) = lines.next_content()? else {
             bail!(
@@ -165,22 +163,15 @@ fn text(header: &Header, lines: &mut Lines) -> Result<Records> {
             }
         }
         // Some writers leave the padding's values out.
-        let unpadded = row.len() + padding as usize == names.len();
+        let is_padded = row.len() != names.len();
         ensure!(
-            row.len() == names.len() || unpadded,
-            "{}: there are {} values, and the header has {}",
+            !is_padded || row.len() == width,
+            "{}: there are {} values, and the header has {width}",
             lines.place(),
-            row.len(),
-            names.len()
+            row.len()
         );
-        let mut row = row.iter();
-        for &is_padding in &is_padding {
-            let value = if is_padding && unpadded {
-                None
-            } else {
-                row.next()
-            };
-            values.push(value.copied().unwrap_or(0.0))?;
+        for (kept, &place) in places.iter().enumerate() {
+            values.push(row[if is_padded { place } else { kept }])?;
         }
     }
     let is_spent = lines.next_content()?.is_none();

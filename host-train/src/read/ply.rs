@@ -271,5 +271,13 @@ fn read_binary(
                 .with_context(|| format!("byte {offset}"))?;
         }
     }
+    // Some writers end with a line ending, or pad with zeros.
+    let is_data = |byte: &u8| *byte != 0 && !byte.is_ascii_whitespace();
+    let rest = offset..bytes.len().min(offset + 256);
+    ensure!(
+        !bytes.slice(rest, &mut Vec::new())?.iter().any(is_data),
+        "its elements end at byte {offset}, and more data follows: the header's counts are wrong, \
+         or it was copied as text"
+    );
     Ok(in_place)
 }

@@ -53,11 +53,16 @@ impl Field {
         (0..count).map(move |place| {
             let mut field = Self::new(name, scalar, start, stride);
             if count > 1 {
-                field.name = format!("{name}_{place}");
+                field.name = Self::numbered(name, place);
                 field.start += place * field.size();
             }
             field
         })
+    }
+
+    /// The name is cut short, since a header can ask for many copies of it.
+    pub fn numbered(name: &str, place: u64) -> String {
+        format!("{name:.64}_{place}")
     }
 
     fn size(&self) -> u64 {

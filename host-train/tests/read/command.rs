@@ -68,6 +68,24 @@ fn trouble_is_status_two_and_a_message() {
 }
 
 #[test]
+fn damage_to_compressed_points_is_a_message_and_no_more() {
+    for format in [0, 6] {
+        let whole = write::las(&write::points(12), 0.0, format, true);
+        // Each byte after the header and the LASzip record.
+        for start in 469..whole.len() - 4 {
+            let mut bytes = whole.clone();
+            bytes[start..(start + 8).min(whole.len())].fill(0xff);
+            let message = cloudgap(&["info", "-"], &bytes).stderr;
+            let message = String::from_utf8_lossy(&message);
+            assert!(
+                message.is_empty() || message.starts_with("error: "),
+                "{message}"
+            );
+        }
+    }
+}
+
+#[test]
 fn completions_know_the_flags() {
     for shell in ["bash", "zsh", "fish"] {
         let script = cloudgap(&["completions", shell], b"").stdout;

@@ -75,6 +75,62 @@ fn mutated_files_give_an_error_or_a_cloud() {
 }
 
 #[test]
+fn a_count_in_a_header_multiplies_neither_names_nor_padding() {
+    let long = "n".repeat(5000);
+    let pcd = |name, rows: usize, encoding| {
+        let body = "1 2\n".repeat(rows);
+        format!("FIELDS x y {name}\nCOUNT 1 1 90000\nPOINTS {rows}\nDATA {encoding}\n{body}").into()
+    };
+    let descr = format!("[('x', '<f4'), ('y', '<f4'), ('{long}', [('{long}', '|u1')], (40000,))]");
+    let files: [(&str, Vec<u8>, usize); 3] = [
+        ("a.pcd", pcd("_", 500, "ascii"), 500),
+        ("a.pcd", pcd(&long, 0, "binary"), 0),
+        ("a.npy", write::npy(&descr, false, "(0,)", &[]), 0),
+    ];
+    for (name, bytes, points) in files {
+        let read = || assert_eq!(only(name, &bytes, &Options::default()).len(), points);
+        let peak = allocation_counter::measure(read).bytes_max;
+        assert!(peak < MOST_BYTES, "{name}: {peak} bytes");
+    }
+}
+
+#[test]
+fn a_header_that_does_not_describe_its_data_is_refused() {
+    let points = &points(300);
+    let ply = write::ply(points, "binary_little_endian");
+    let faceless = b"ply\nformat binary_big_endian 1.0\nelement vertex 2\nproperty float x\n\
+                     property float y\nend_header\n";
+    let two = [1.0_f32; 4].map(f32::to_be_bytes).concat();
+    let mut las = write::las(points, 0.0, 0, false);
+    las[96..100].fill(0);
+    let empty_field = write::npy("[('x', '<f4', (0,))]", false, "(1,)", &[]);
+    let files: [(&str, Vec<u8>, &str); 4] = [
+        ("a.ply", [faceless, &two[..], &two].concat(), "more data"),
+        ("a.las", las, "inside the header"),
+        ("a.npy", empty_field, "is empty"),
+        (
+            "a.pcd",
+            "FIELDS _\nPOINTS 1\nDATA ascii\n1\n".into(),
+            "FIELDS",
+        ),
+    ];
+    for (name, bytes, cause) in files {
+        assert_refused(clouds(name, bytes, &Options::default()), &[name, cause]);
+    }
+    let read = |bytes: &[u8]| only("a.ply", bytes, &Options::default());
+    assert_eq!(read(&[&ply[..], b"\r\n\0"].concat()), read(&ply));
+}
+
+#[test]
+fn erased_bytes_among_compressed_times_are_refused() {
+    let mut bytes = write::las(&points(18), 0.0, 1, true);
+    // From here on, they read as one switch of sequence after another.
+    bytes[535..595].fill(0xff);
+    let read = clouds("a.laz", bytes, &Options::default());
+    assert_refused(read, &["damaged", "time never comes"]);
+}
+
+#[test]
 fn a_cut_file_is_refused_with_its_place() {
     for (name, whole) in every_format(&points(300)) {
         // These have no count and no end mark, so a cut between rows leaves a sound file.

@@ -1,6 +1,7 @@
 //! Each format gives back the points that were written to it.
 
 use super::*;
+use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use write::{encode, flat, npy, npy_list, npy_of, npz, points};
 
 #[test]
@@ -65,6 +66,29 @@ fn map_coordinates_keep_their_centimetres() {
         for (a, b) in a.coordinates.iter().zip(b.coordinates) {
             assert!((b - a - 0.01).abs() < 2e-5);
         }
+    }
+}
+
+#[test]
+fn positions_survive_any_times_between_them() {
+    let (points, random) = (points(20_000), &mut ChaCha8Rng::seed_from_u64(0));
+    // Five clocks, one more than LAZ follows, that take turns and change their pace.
+    let (mut clocks, mut turn) = ([1, 2, 3, 4, 5].map(|clock| (clock << 40, 0)), 0);
+    let time = |_| {
+        if random.random_bool(0.05) {
+            turn = random.random_range(0..clocks.len());
+        }
+        let (time, step) = &mut clocks[turn];
+        if random.random_bool(0.1) {
+            *step = [0, 1, 30, 2000, -700][random.random_range(0..5)];
+        }
+        *time += *step * [1, 1, 0, 3, 10, 499, 600, -4, -20][random.random_range(0..9)];
+        *time
+    };
+    let times: Vec<i64> = points.iter().map(time).collect();
+    for format in [1, 3, 5] {
+        let file = write::las_with_times(&points, &times, 0.0, format, true);
+        assert!(values(&only("a.laz", file, &Options::default())) == flat(&points));
     }
 }
 

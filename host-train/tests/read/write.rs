@@ -137,18 +137,34 @@ pub fn pcd(points: &[Point], encoding: &str) -> Vec<u8> {
     [header.into_bytes(), body].concat()
 }
 
-/// LAS 1.4 in point format 0 or 6, in steps of 0.25 from `origin`.
+/// LAS 1.4 in any point format, in steps of 0.25 from `origin`.
 pub fn las(points: &[Point], origin: f64, format: u8, compressed: bool) -> Vec<u8> {
-    let stride: u16 = if format == 0 { 20 } else { 30 };
-    let records = encode(
+    las_with_times(points, &[], origin, format, compressed)
+}
+
+/// The same, in one chunk, where point formats 1 and 3 to 5 have these GPS times.
+pub fn las_with_times(
+    points: &[Point],
+    times: &[i64],
+    origin: f64,
+    format: u8,
+    compressed: bool,
+) -> Vec<u8> {
+    let laszip = laz::LazVlrBuilder::default()
+        .with_point_format(format, 0)
+        .unwrap();
+    let laszip = laszip
+        .with_fixed_chunk_size(times.len().max(16) as u32)
+        .build();
+    let stride = laszip.items_size() as u16;
+    let mut records = encode(
         points,
         |x| ((x * 4.0) as i32).to_le_bytes(),
         usize::from(stride) - 12,
     );
-    let laszip = laz::LazVlrBuilder::default()
-        .with_point_format(format, 0)
-        .unwrap();
-    let laszip = laszip.with_fixed_chunk_size(16).build();
+    for (record, time) in records.chunks_mut(stride.into()).zip(times) {
+        record[20..28].copy_from_slice(&time.to_le_bytes());
+    }
     let mut file = vec![0; 375];
     if compressed {
         let mut data = Vec::new();

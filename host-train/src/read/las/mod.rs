@@ -1,11 +1,14 @@
 //! LAS 1.0 to 1.4, and its compressed form LAZ. Offsets are those of the ASPRS specification.
 
+mod times;
+
 use super::columns::Convention;
 use super::file::Contents;
 use super::records::{Field, Records};
 use super::scalar::Kind;
 use super::source::Bytes;
 use super::{Options, limits};
+use crate::buffer;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use laz::laszip::ChunkTable;
 use laz::record::{
@@ -16,9 +19,12 @@ use rayon::prelude::*;
 use std::io::{BufReader, Cursor};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use times::Times;
 
 /// Every point format starts with x, y, z and intensity.
 const COMMON_BYTES: usize = 14;
+
+const SHORTEST_HEADER: u64 = 227;
 
 pub fn read(mut bytes: Bytes, options: &Options) -> Result<Contents> {
     let whole = |at, kind| bytes.number(at, kind).map(|value| value as u64);
@@ -30,6 +36,10 @@ pub fn read(mut bytes: Bytes, options: &Options) -> Result<Contents> {
     ensure!(
         stride >= 20,
         "byte 105 gives points of {stride} bytes, and the smallest have 20"
+    );
+    ensure!(
+        start >= SHORTEST_HEADER,
+        "byte 96 puts the points at byte {start}, inside the header"
     );
     let mut scalings = Vec::new();
     for at in [131, 139, 147] {
@@ -102,7 +112,7 @@ fn decompress(bytes: &Bytes, start: u64, points: u64, stride: u64) -> Result<Vec
         }],
     };
     let unpack = |chunk: &Chunk| {
-        // The decoder trusts its input, and some damage makes it panic.
+        // The decoder trusts its input, so damage that no check here knows may make it panic.
         catch_unwind(AssertUnwindSafe(|| decompress_chunk(bytes, chunk, &laszip)))
             .unwrap_or_else(|_| Err(anyhow!("they cannot be decoded")))
             .with_context(|| {
@@ -112,11 +122,11 @@ fn decompress(bytes: &Bytes, start: u64, points: u64, stride: u64) -> Result<Vec
                 )
             })
     };
-    Ok(chunks
-        .par_iter()
-        .map(unpack)
-        .collect::<Result<Vec<_>>>()?
-        .concat())
+    let parts: Vec<_> = chunks.par_iter().map(unpack).collect::<Result<_>>()?;
+    let mut whole = Vec::new();
+    buffer::reserve(&mut whole, parts.iter().map(Vec::len).sum())?;
+    parts.into_iter().for_each(|part| whole.extend(part));
+    Ok(whole)
 }
 
 /// How the points were compressed, and whether in chunks.
@@ -156,6 +166,8 @@ fn chunks(bytes: &Bytes, start: u64, mut points: u64, laszip: &LazVlr) -> Result
         count <= table.saturating_sub(at) / laszip.items_size() + 1,
         damaged()
     );
+    let code = (table + 8).min(bytes.len())..(table + 12).min(bytes.len());
+    check_code(bytes.slice(code, &mut Vec::new())?).with_context(damaged)?;
     let variable = laszip.uses_variable_size_chunks();
     let read = || ChunkTable::read(&mut BufReader::new(bytes.reader(table)), variable).ok();
     let entries = catch_unwind(AssertUnwindSafe(read))
@@ -190,14 +202,27 @@ fn decompress_chunk(bytes: &Bytes, chunk: &Chunk, laszip: &LazVlr) -> Result<Vec
     let mut scratch = Vec::new();
     let stored = bytes.slice(chunk.bytes.clone(), &mut scratch)?;
     let mut point = vec![0; laszip.items_size() as usize];
+    // The first point is stored as it is.
+    let coded = stored.get(point.len()..).context("they are cut short")?;
     let mut decoder: Box<dyn RecordDecompressor<_>> = match laszip.items()[0].version() {
-        1 | 2 => Box::new(SequentialPointRecordDecompressor::new(Cursor::new(stored))),
+        1 | 2 => {
+            check_code(coded)?;
+            let mut decoder = SequentialPointRecordDecompressor::new(Cursor::new(stored));
+            for item in laszip.items() {
+                match (item.item_type(), item.version()) {
+                    (LazItemType::GpsTime, 2) => decoder.add_field_decompressor(Times::new()),
+                    _ => decoder.set_fields_from(&vec![*item])?,
+                }
+            }
+            Box::new(decoder)
+        }
         _ => {
-            check_layers(stored.get(point.len()..).unwrap_or_default(), chunk, laszip)?;
-            Box::new(LayeredPointRecordDecompressor::new(Cursor::new(stored)))
+            check_layers(coded, chunk, laszip)?;
+            let mut decoder = LayeredPointRecordDecompressor::new(Cursor::new(stored));
+            decoder.set_fields_from(laszip.items())?;
+            Box::new(decoder)
         }
     };
-    decoder.set_fields_from(laszip.items())?;
     decoder.set_selection(
         DecompressionSelection::base()
             .decompress_z()
@@ -206,6 +231,7 @@ fn decompress_chunk(bytes: &Bytes, chunk: &Chunk, laszip: &LazVlr) -> Result<Vec
     let mut common = Vec::new();
     for _ in 0..chunk.points {
         decoder.decompress_next(&mut point)?;
+        buffer::reserve(&mut common, COMMON_BYTES)?;
         common.extend(&point[..COMMON_BYTES]);
     }
     Ok(common)
@@ -219,19 +245,21 @@ fn check_layers(stored: &[u8], chunk: &Chunk, laszip: &LazVlr) -> Result<()> {
         LazItemType::Byte14(count) => count.into(),
         _ => 1,
     });
-    let mut words = stored
-        .as_chunks()
-        .0
-        .iter()
-        .map(|&word| u64::from(u32::from_le_bytes(word)));
+    let (count, mut rest) = stored.split_first_chunk().context("they are cut short")?;
     ensure!(
-        words.next() >= Some(chunk.points),
+        u64::from(u32::from_le_bytes(*count)) >= chunk.points,
         "they are fewer than the header claims"
     );
-    let claimed: u64 = words.take(layers.sum()).sum();
-    ensure!(
-        claimed <= stored.len() as u64,
-        "their layers claim more bytes than there are"
-    );
+    let sizes = rest.split_off(..4 * layers.sum::<usize>());
+    for size in sizes.context("they are cut short")?.as_chunks().0 {
+        let layer = rest.split_off(..u32::from_le_bytes(*size) as usize);
+        check_code(layer.context("their layers claim more bytes than there are")?)?;
+    }
+    Ok(())
+}
+
+/// An arithmetic code is a fraction below 1. Given 1, the decoder runs off its tables and panics.
+fn check_code(code: &[u8]) -> Result<()> {
+    ensure!(!code.starts_with(&[0xff; 4]), "they cannot be decoded");
     Ok(())
 }
