@@ -101,6 +101,18 @@ fn compare_cores(precision: Precision) -> Result<()> {
 }
 
 #[test]
+fn the_assembly_matches_plain_loops_at_every_size_and_offset() -> Result<()> {
+    for core in [Core::M4F, Core::M33] {
+        let mut output = core.run("layers", &Input::default())?;
+        let (wrong, counts) = (output.take::<u32>()?, output.take::<u32>()?);
+        let place = format!("{}: layout, inputs, outputs, offset", core.target);
+        assert!(wrong.is_empty(), "{place}: {wrong:?}");
+        assert_eq!(counts[0], counts[1]);
+    }
+    Ok(())
+}
+
+#[test]
 fn every_core_gives_the_hosts_bits_on_the_quantised_path() -> Result<()> {
     compare_cores(Precision::I16)
 }

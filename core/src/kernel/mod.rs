@@ -10,6 +10,8 @@ mod pairs;
 pub mod scan;
 #[cfg(simd)]
 mod simd;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use exp::exp2;
 pub use isa::{Isa, Job};
