@@ -61,7 +61,8 @@ impl Flash {
     fn load(&mut self, offset: u32, len: usize) -> io::Result<()> {
         let start = (self.controller.address() + offset as usize) as *mut u8;
         #[allow(unsafe_code)]
-        // SAFETY: this is the store's flash, and `&mut self` shows that no view of it is lent.
+        // SAFETY: this is the store's flash, and `&mut self` shows that no view of it is lent. Only
+        // the emulator writes through the slice, and only in an emulator does this run.
         let mapped = unsafe { core::slice::from_raw_parts_mut(start, len) };
         // A new image is short. What lies beyond it has never been written.
         self.seek(offset)?.read(mapped).map(drop)
@@ -90,6 +91,8 @@ impl Flash {
         access.modify(|_, w| w.dcrst().set_bit());
         access.modify(|_, w| w.dcrst().clear_bit());
         access.modify(|_, w| w.dcen().set_bit());
+        // The compiler cannot see that writing registers changed the flash, so it is told here.
+        cortex_m::asm::dsb();
         result.map_err(|_| NorFlashErrorKind::Other)
     }
 }

@@ -43,7 +43,8 @@ fn main() -> ! {
 
     let chip = pac::Peripherals::take().expect("this runs once");
     let flash = Flash::new(chip.FLASH);
-    // Every board has the internal oscillator. QEMU would never report that the PLL has locked.
+    // Every board has the internal oscillator, but it can drift too far for the UART when hot or
+    // cold: with a crystal, use `Config::hse`. QEMU would never report that the PLL has locked.
     let mut clocks = match flash.is_emulated() {
         true => chip.RCC.constrain(),
         false => chip.RCC.freeze(rcc::Config::hsi().sysclk(168.MHz())),

@@ -11,10 +11,13 @@ pub struct Uart(Serial<pac::USART1>);
 impl Uart {
     pub fn new(usart: pac::USART1, port: pac::GPIOA, clocks: &mut Rcc) -> Self {
         let pins = port.split(clocks);
-        let serial = usart.serial((pins.pa9, pins.pa10), BAUD.bps(), clocks);
+        // Left floating, a line with no adapter on it would keep the processor awake with noise.
+        let receiver = pins.pa10.into_alternate().internal_pull_up(true);
+        let serial = usart.serial((pins.pa9, receiver), BAUD.bps(), clocks);
         let mut serial = serial.expect("the clock can make this baud rate");
 
-        // With interrupts disabled, a byte wakes the processor and no handler runs.
+        // With interrupts disabled, a byte wakes the processor and no handler runs. Waiting for an
+        // event would need no unmasking, but QEMU does not sleep in WFE, and would take a whole core.
         cortex_m::interrupt::disable();
         serial.listen(Event::RxNotEmpty);
         #[allow(unsafe_code)]
