@@ -1,7 +1,7 @@
 //! Writing a model file into the caller's buffer.
 
 use super::{CRC, HEADER_BYTES, MAGIC, Model, Section, Tag, VERSION};
-use postcard::{Error, experimental::serialized_size};
+use postcard::{Error, ser_flavors::Size, serialize_with_flavor};
 
 /// Appends sections to a buffer. Each call fails if the buffer is full.
 #[derive(Debug)]
@@ -30,7 +30,8 @@ impl<'a> Writer<'a> {
             required,
             payload,
         };
-        let start = self.len + serialized_size(&section)? - payload.len();
+        let size: usize = serialize_with_flavor(&section, Size::default())?;
+        let start = self.len + size - payload.len();
         if !start.is_multiple_of(4) {
             // A padding section takes three bytes besides its zeros.
             let zeros = [0; 3]
