@@ -92,6 +92,8 @@ pub(crate) fn create_folder(folder: &Path) -> Result<()> {
 /// The one name of the file that `path` leads to, even if that file is yet to be made. Renaming
 /// over a link would cut the link.
 pub(crate) fn resolve(path: &Path) -> Result<PathBuf> {
+    let ends_as_folder = path.to_string_lossy().ends_with(std::path::is_separator);
+    ensure!(!ends_as_folder, "that names a folder: name a file");
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
         let folder = path.parent().filter(|folder| *folder != Path::new(""));

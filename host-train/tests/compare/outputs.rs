@@ -78,6 +78,7 @@ fn no_output_replaces_an_input_another_output_or_another_kind_of_file() {
         ("calibrate log.csv -o w1.cgm", "is not a monitor"),
         ("enrol log.csv -o w1.cgm --replace", "is not a gallery"),
         ("matrix log.csv -o scans.csv", "is not a matrix"),
+        ("enrol log.csv -o absent/", "name a file"),
         ("demo --out .", "not from an earlier demo"),
         ("demo --out own", "not from an earlier demo"),
     ] {

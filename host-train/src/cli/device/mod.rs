@@ -1,10 +1,12 @@
 //! `cloudgap device`: the other commands' jobs, done by a device over a serial port.
 
 mod compare;
+mod enrol;
 mod files;
 mod gallery;
 mod info;
 mod replay;
+mod search;
 
 use super::input::InputArgs;
 use super::output::{Output, is_closed_pipe};
@@ -53,11 +55,11 @@ enum Command {
     Upload(files::Upload),
     Download(files::Download),
     Compare(compare::Args),
-    Enrol(gallery::Enrol),
+    Enrol(enrol::Args),
     Remove(gallery::Remove),
     /// List the references in the device's gallery
     List,
-    Search(gallery::Search),
+    Search(search::Args),
     #[command(visible_alias = "watch")]
     Replay(replay::Args),
 }

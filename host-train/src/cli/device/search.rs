@@ -1,0 +1,78 @@
+//! `device search`.
+
+use super::gallery::held;
+use super::{Spent, Timed, for_each};
+use crate::cli::input::InputArgs;
+use crate::cli::output::Output;
+use crate::cli::search::{About, Report, SearchArgs};
+use crate::device::Device;
+use crate::gallery::{self, Answer};
+use anyhow::{Result, ensure};
+use cloudgap_core::gallery::Match;
+use cloudgap_core::link::{GalleryInfo, MAX_MATCHES};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+/// Find each query's nearest references in the device's gallery
+#[derive(clap::Args)]
+pub struct Args {
+    /// The queries: files, folders, FILE#N or FILE#A..B
+    #[arg(required = true)]
+    set: Vec<PathBuf>,
+    #[command(flatten)]
+    search: SearchArgs,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+impl Args {
+    /// Refuses what no device could do.
+    pub fn check(&self) -> Result<()> {
+        ensure!(
+            (1..=MAX_MATCHES).contains(&self.search.top),
+            "a device gives 1 to {MAX_MATCHES} matches"
+        );
+        Ok(())
+    }
+
+    pub fn run(self, device: &mut Device, output: Output) -> Result<ExitCode> {
+        let GalleryInfo {
+            header,
+            screened,
+            options,
+            ..
+        } = held(device)?;
+        let (top, settings) = (self.search.top, &header.settings);
+        ensure!(
+            header.references > 0,
+            "the device's gallery has no references: enrol some"
+        );
+        let options = self.search.options(options);
+        let about = About::new(settings, screened, output);
+
+        let set = (&self.set[..], &self.input);
+        for_each(device, set, output, |device, _, entry| {
+            let query = gallery::narrowed(&header, &entry.cloud)?;
+            let (found, usage) = device.search(&query, options, top)?;
+            let matches = found.matches.iter().map(|(found, label)| Match {
+                index: found.index,
+                label,
+                distance: found.distance,
+                bounds: found.bounds,
+                converged: found.converged,
+                yaw: found.yaw,
+            });
+            let answer = Answer {
+                matches: matches.collect(),
+                solves: found.solves,
+                proven: found.proven,
+                unfamiliar: found.unfamiliar,
+            };
+            let answer = answer.widened(query.rounding);
+            let report = Report::new(entry, &answer, options.turns > 0, &about);
+            let spent = Spent::new(device, usage);
+            output.print(&Timed { report, spent })?;
+            Ok(answer.matches.is_empty())
+        })
+    }
+}
