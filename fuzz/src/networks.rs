@@ -29,7 +29,9 @@ pub fn model(bytes: &[u8]) -> Aligned {
 
 /// The same model with the answers that pass its self-test, as a device demands.
 pub fn checked(file: &Aligned) -> Aligned {
-    let model = Model::from_bytes(file.bytes()).unwrap();
+    let Ok(model) = Model::from_bytes(file.bytes()) else {
+        return Aligned::new(file.bytes());
+    };
     let memory = &mut vec![0; 8192];
     let answers = match (ProductNet::new(model), Gpw::new(model)) {
         (Ok(net), _) => (net.check(memory).ok()).map(|check| encoded(&check)),
