@@ -11,6 +11,7 @@ link_libraries(cloudgap board)
 # One program under two names, so that a test and a workload can build it at the same time.
 add_executable(monitor monitor.c host.c)
 add_executable(decisions monitor.c host.c)
+add_executable(survey survey.c host.c)
 
 if(FILES)
   add_executable(calls calls.c solvers.c files.c host.c)

@@ -35,8 +35,8 @@ pub fn clouds(seeds: std::ops::Range<u64>, points: usize, dims: usize) -> Vec<cl
 }
 
 /// The same points, shuffled, and moved by up to 0.001 along each axis.
-pub fn near_copy(cloud: &Narrowed) -> Narrowed {
-    let mut rng = ChaCha8Rng::seed_from_u64(0);
+pub fn near_copy(cloud: &Narrowed, seed: u64) -> Narrowed {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
     let mut points: Vec<&[f32]> = cloud.coordinates.chunks(cloud.dims).collect();
     points.shuffle(&mut rng);
     let moved = points
@@ -50,25 +50,23 @@ pub fn near_copy(cloud: &Narrowed) -> Narrowed {
     }
 }
 
+/// Each point moved to one of eight places far apart, which `seed` decides.
+pub fn clustered(mut small: Narrowed, seed: u64) -> Narrowed {
+    let (dims, centres) = (small.dims, cloud(seed, 8, small.dims, false));
+    let mut rng = ChaCha8Rng::seed_from_u64(small.coordinates[0].to_bits().into());
+    for point in small.coordinates.chunks_mut(dims) {
+        let centre = &centres.coordinates[dims * rng.random_range(0..8)..];
+        (point.iter_mut().zip(centre)).for_each(|(x, centre)| *x += 50.0 * centre);
+    }
+    small
+}
+
 /// Named pairs of about `points` points, of kinds that are hard for one method or another.
 pub fn awkward_pairs(points: usize) -> Vec<(String, [Narrowed; 2])> {
     let boxes = |a, b, dims| [cloud(1, a, dims, false), cloud(2, b, dims, false)];
-    let clustered = boxes(points, points, 3).map(|mut small| {
-        let (centres, mut rng) = (
-            cloud(3, 8, 3, false),
-            ChaCha8Rng::seed_from_u64(small.coordinates[0].to_bits().into()),
-        );
-        for point in small.coordinates.chunks_mut(3) {
-            let centre = &centres.coordinates[3 * rng.random_range(0..8)..];
-            point
-                .iter_mut()
-                .zip(centre)
-                .for_each(|(x, centre)| *x += 50.0 * centre);
-        }
-        small
-    });
+    let clustered = boxes(points, points, 3).map(|small| clustered(small, 3));
     let original = cloud(4, points, 3, false);
-    let copy = near_copy(&original);
+    let copy = near_copy(&original, 0);
     let pairs = [
         ("odd sizes", boxes(points * 2 / 3, points + 17, 3)),
         ("lopsided", boxes(13, 4 * points, 3)),

@@ -18,8 +18,10 @@ enum Command {
     },
     /// Print host timings beside the peers'
     Bench {
-        /// Only the benchmarks whose names start with this
+        /// Only the benchmarks whose names start with this, or `survey` for every feature and interface
         name: Option<String>,
+        /// For `survey`: only the rows that hold all these words
+        words: Vec<String>,
     },
     /// Check a card's losses and slopes against the CPU's, and time both beside PyTorch
     Cuda,
@@ -42,7 +44,11 @@ fn main() -> Result<()> {
             }
         }
         Command::Cuda => bench::cuda()?,
-        Command::Bench { name } => {
+        Command::Bench { name, words } if name.as_deref() == Some("survey") => {
+            bench::survey(&words)?
+        }
+        Command::Bench { name, words } => {
+            ensure!(words.is_empty(), "only `survey` takes more words");
             let benchmarks = select(bench::ALL, |benchmark| benchmark.name, name)?;
             bench::Row::print_head();
             for benchmark in benchmarks {

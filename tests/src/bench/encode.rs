@@ -8,8 +8,8 @@ use crate::generated;
 use crate::peer::Peer;
 use anyhow::{Context, Result, ensure};
 use cloudgap::cloud::Narrowed;
-use cloudgap::network::{Network, Precision, Preset, Widths};
-use cloudgap_core::Cloud;
+use cloudgap::model::ModelFile;
+use cloudgap::network::{Layer, Network, Precision, Preset, Widths};
 use cloudgap_core::productnet::Outline;
 use serde::Deserialize;
 use serde_json::json;
@@ -25,9 +25,9 @@ struct Reply {
 }
 
 #[derive(Deserialize)]
-struct Run {
+pub(super) struct Run {
     form: String,
-    seconds: f64,
+    pub seconds: f64,
     mean: Vec<f64>,
 }
 
@@ -47,13 +47,36 @@ fn run() -> Result<()> {
     Ok(())
 }
 
+/// The peer's time for the mean of `layers` over `points`, in each form of its graph.
+pub(super) fn ask(peer: &mut Peer, layers: &[Layer], points: &[f32]) -> Result<Vec<Run>> {
+    let dims = layers[0].inputs();
+    let plain = |layer: &Layer| json!({"weights": layer.weights, "biases": layer.biases});
+    let layers = Vec::from_iter(layers.iter().map(plain));
+    let reply: Reply = peer.ask(&json!({"layers": layers, "dims": dims, "points": points}))?;
+    Ok(reply.runs)
+}
+
+pub(super) fn fastest<'r>(runs: &'r [Run], precision: &str) -> Result<&'r Run> {
+    let rivals = runs.iter().filter(|run| run.form.starts_with(precision));
+    let rival = rivals.min_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    rival.context("the peer ran nothing")
+}
+
+/// Our time from raw points to a sketch.
+pub(super) fn seconds(model: &ModelFile, cloud: &Narrowed) -> Result<f64> {
+    let net = model.productnet()?;
+    let workspace = &mut vec![0; net.shape().workspace_words()];
+    let values = &mut vec![0.0; net.shape().sketch_len];
+    let mut sketch = || {
+        net.sketch_in(&mut *values, cloud.view()?, workspace)
+            .map(drop)
+    };
+    sketch()?;
+    Ok(best_seconds(sketch))
+}
+
 fn compare(peer: &mut Peer, network: &Network, cloud: &Narrowed) -> Result<()> {
-    let layers = network.encoder.iter();
-    let layers: Vec<_> = layers
-        .map(|l| json!({"weights": l.weights, "biases": l.biases}))
-        .collect();
-    let request = json!({"layers": layers, "dims": cloud.dims, "points": normalised(cloud)?});
-    let Reply { runs } = peer.ask(&request)?;
+    let runs = ask(peer, &network.encoder, &normalised(cloud)?)?;
 
     // The peer has no 16-bit integers, so the default precision meets both of its own.
     for (precision, name, theirs) in [
@@ -64,19 +87,11 @@ fn compare(peer: &mut Peer, network: &Network, cloud: &Narrowed) -> Result<()> {
         let model = network.export(precision, None)?;
         let net = model.productnet()?;
         let mut workspace = vec![0; net.shape().workspace_words()];
-        let float = precision == Precision::F32;
-        let rivals = runs.iter().filter(|run| run.form.starts_with(theirs));
-        let rival = rivals.min_by(|a, b| a.seconds.total_cmp(&b.seconds));
-        let rival = rival.context("the peer ran nothing")?;
-        if float {
+        let rival = fastest(&runs, theirs)?;
+        if precision == Precision::F32 {
             check(net.pooled(cloud.view()?, &mut workspace)?, &rival.mean)?;
         }
-        let seconds = best_seconds(|| {
-            net.sketch(
-                Cloud::from_flat(&cloud.coordinates, cloud.dims)?,
-                &mut workspace,
-            )
-        });
+        let seconds = seconds(&model, cloud)?;
         let widths: Vec<_> = network
             .encoder
             .iter()
@@ -101,7 +116,7 @@ fn compare(peer: &mut Peer, network: &Network, cloud: &Narrowed) -> Result<()> {
     Ok(())
 }
 
-fn normalised(cloud: &Narrowed) -> Result<Vec<f32>> {
+pub(super) fn normalised(cloud: &Narrowed) -> Result<Vec<f32>> {
     let mut mean = vec![0.0; cloud.dims];
     let outline = Outline::new(&cloud.view()?, &mut mean, &mut []);
     let (moments, scale) = (outline.moments, outline.scale(&cloud.view()?));

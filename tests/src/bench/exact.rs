@@ -76,27 +76,36 @@ fn run_unusual() -> Result<()> {
     Ok(())
 }
 
+/// Our seconds and POT's, and how far apart the answers are.
+pub(super) fn race(
+    peer: &mut Peer,
+    [first, second]: &[Narrowed; 2],
+    metric: Metric,
+) -> Result<([f64; 2], f64)> {
+    let solve = || -> Result<_> {
+        let (a, b) = (first.view()?, second.view()?);
+        let mut memory = vec![0; exact::fast_words(a.count(), b.count(), a.dims())];
+        Ok(exact::solve(a, b, metric, &mut memory)?)
+    };
+    let (a, b) = (real::to_json(first), real::to_json(second));
+    let power = if metric == Metric::W1 { 1 } else { 2 };
+    let Reply { distance, seconds } =
+        peer.ask(&json!({ "a": a, "b": b, "power": power, "timed": true }))?;
+    let found = solve()?;
+    let gap = (f64::from(found.distance) / distance - 1.0).abs();
+    ensure!(
+        found.converged && gap <= 1e-5,
+        "{found:?} against {distance}"
+    );
+    Ok(([best_seconds(solve), seconds], gap))
+}
+
 fn compare(peer: &mut Peer, name: &str, pairs: &[[Narrowed; 2]]) -> Result<()> {
-    for (metric, power) in [(Metric::W1, 1), (Metric::W2, 2)] {
+    for metric in [Metric::W1, Metric::W2] {
         let (mut ours, mut theirs, mut worst) = (0.0, 0.0, 0.0_f64);
-        for [first, second] in pairs {
-            let solve = || -> Result<_> {
-                let (a, b) = (first.view()?, second.view()?);
-                let mut memory = vec![0; exact::fast_words(a.count(), b.count(), a.dims())];
-                Ok(exact::solve(a, b, metric, &mut memory)?)
-            };
-            let (a, b) = (real::to_json(first), real::to_json(second));
-            let reply: Reply =
-                peer.ask(&json!({ "a": a, "b": b, "power": power, "timed": true }))?;
-            let found = solve()?;
-            worst = worst.max((f64::from(found.distance) / reply.distance - 1.0).abs());
-            ensure!(
-                found.converged && worst <= 1e-5,
-                "{found:?} against {}",
-                reply.distance
-            );
-            ours += best_seconds(solve);
-            theirs += reply.seconds;
+        for pair in pairs {
+            let (seconds, gap) = race(peer, pair, metric)?;
+            (ours, theirs, worst) = (ours + seconds[0], theirs + seconds[1], worst.max(gap));
         }
         let count = pairs.len() as f64;
         Row {

@@ -33,7 +33,7 @@ fn run() -> Result<()> {
         for percentile in [100.0, 95.0] {
             for (name, pair) in [
                 ("two objects", [&a, &b]),
-                ("near copy", [&a, &near_copy(&a)]),
+                ("near copy", [&a, &near_copy(&a, 0)]),
                 ("lidar", [&scan, &next]),
             ] {
                 compare(peer, &format!("{name}, {points}"), pair, percentile)?;
@@ -46,7 +46,7 @@ fn run() -> Result<()> {
     for (points, dims) in [(256, 16), (2048, 60), (256, 2000)] {
         let [a, mut b] = [1, 2].map(|seed| generated::cloud(seed, points, dims, false));
         let name = format!("{dims}-D near copy, {points}");
-        compare(peer, &name, [&a, &near_copy(&a)], 100.0)?;
+        compare(peer, &name, [&a, &near_copy(&a, 0)], 100.0)?;
         // The best case for SciPy: once it meets the ghost, any point is near enough.
         b.coordinates[0] = 1000.0;
         compare(peer, &format!("{dims}-D ghost, {points}"), [&b, &a], 100.0)?;
@@ -54,7 +54,8 @@ fn run() -> Result<()> {
     Ok(())
 }
 
-fn compare(peer: &mut Peer, name: &str, [a, b]: [&Narrowed; 2], percentile: f32) -> Result<()> {
+/// Our seconds and SciPy's.
+pub(super) fn race(peer: &mut Peer, [a, b]: [&Narrowed; 2], percentile: f32) -> Result<[f64; 2]> {
     let options = Options {
         percentile,
         ..Options::new()
@@ -71,9 +72,14 @@ fn compare(peer: &mut Peer, name: &str, [a, b]: [&Narrowed; 2], percentile: f32)
         found.bounds.clamp(distance) == distance,
         "{found:?} against {distance}"
     );
+    Ok([best_seconds(solve), seconds])
+}
+
+fn compare(peer: &mut Peer, name: &str, pair: [&Narrowed; 2], percentile: f32) -> Result<()> {
+    let [ours, seconds] = race(peer, pair, percentile)?;
     Row {
         case: &format!("hausdorff {percentile}%, {name}"),
-        seconds: best_seconds(solve),
+        seconds: ours,
         peer: Some(Rival {
             name: "SciPy",
             seconds,

@@ -1,16 +1,16 @@
 //! The benchmarks of `tests/run bench`: cloudgap and a peer, side by side in one run.
 
-mod clock;
-mod commands;
 mod encode;
 mod exact;
 mod hausdorff;
 mod large;
 mod read;
 mod sinkhorn;
+mod survey;
 mod timing;
 mod training;
 
+pub use survey::survey;
 pub use timing::best_seconds;
 pub use training::cuda;
 
@@ -18,8 +18,6 @@ use anyhow::Result;
 
 /// Every benchmark.
 pub const ALL: &[Benchmark] = &[
-    clock::BENCHMARK,
-    commands::BENCHMARK,
     encode::ENCODE,
     exact::BENCHMARK,
     exact::UNUSUAL,
@@ -102,9 +100,12 @@ fn print_cells([case, ours, peer, theirs, ratio, target, note]: [&str; 7]) {
     );
 }
 
-/// To three significant digits.
 fn milliseconds(seconds: f64) -> String {
-    let value = seconds * 1e3;
+    significant(seconds * 1e3)
+}
+
+/// To three significant digits.
+fn significant(value: f64) -> String {
     let decimals = (2.0 - value.log10().floor()).clamp(0.0, 6.0) as usize;
     format!("{value:.decimals$}")
 }

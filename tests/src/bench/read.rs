@@ -10,7 +10,7 @@ use serde_json::json;
 pub const BENCHMARK: Benchmark = Benchmark { name: "read", run };
 
 /// The extension, the stored type, the peer, and how many times as fast to be.
-const FILES: [(&str, &str, &str, f64); 6] = [
+pub(super) const FILES: [(&str, &str, &str, f64); 6] = [
     ("npy", "float32", "numpy.load", 1.0),
     ("npy", "float64", "numpy.load", 1.0),
     ("ply", "float32", "Open3D", 1.0),
@@ -25,30 +25,17 @@ struct Reply {
     centroid: Vec<f64>,
 }
 
-/// The peer writes each file, and both sides read it.
 fn run() -> Result<()> {
     let mut peer = Peer::start("read_peer")?;
-    // Work that is sent to this pool stays on its one thread, whose time is measured.
-    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
     for points in [100_000, 10_000_000] {
         for (extension, stored, name, target) in FILES {
-            let folder = tempfile::tempdir()?;
-            let path = folder.path().join("cloud").with_extension(extension);
-            let reply: Reply =
-                peer.ask(&json!({"path": path, "points": points, "type": stored}))?;
-            let read = || read::cloud(&path, &Options::default());
-            let centroid = read()?.centroid().context("the cloud is empty")?;
-            let agrees = centroid
-                .iter()
-                .zip(reply.centroid)
-                .all(|(a, b)| (a - b).abs() < 1e-6);
-            ensure!(agrees, "the {extension} file was misread");
+            let [ours, seconds] = race(&mut peer, points, extension, stored)?;
             Row {
                 case: &format!("read {points} points, {extension}, {stored}"),
-                seconds: one_thread.install(|| best_seconds(read)),
+                seconds: ours,
                 peer: Some(Rival {
                     name,
-                    seconds: reply.seconds,
+                    seconds,
                     target,
                 }),
                 note: "",
@@ -57,4 +44,23 @@ fn run() -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The peer writes a file. Gives our seconds to read it, and the peer's.
+pub(super) fn race(
+    peer: &mut Peer,
+    points: usize,
+    extension: &str,
+    stored: &str,
+) -> Result<[f64; 2]> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("cloud").with_extension(extension);
+    let reply: Reply = peer.ask(&json!({"path": path, "points": points, "type": stored}))?;
+    let read = || read::cloud(&path, &Options::default());
+    let centroid = read()?.centroid().context("the cloud is empty")?;
+    let agrees = (centroid.iter().zip(reply.centroid)).all(|(a, b)| (a - b).abs() < 1e-6);
+    ensure!(agrees, "the {extension} file was misread");
+    // Work that is sent to this pool stays on its one thread, whose time is measured.
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+    Ok([one_thread.install(|| best_seconds(read)), reply.seconds])
 }

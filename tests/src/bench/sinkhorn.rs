@@ -30,8 +30,8 @@ pub const DIVERGENCE: Benchmark = Benchmark {
 const METRICS: [Metric; 2] = [Metric::W1, Metric::W2];
 
 #[derive(Deserialize)]
-struct Timing {
-    seconds: f64,
+pub(super) struct Timing {
+    pub seconds: f64,
     /// If false, no setting came within 1%, and `seconds` is that of the closest.
     landed: bool,
 }
@@ -79,6 +79,36 @@ fn request(task: &str, metric: Metric, [a, b]: &[Narrowed; 2]) -> Value {
     json!({ "task": task, "a": real::to_json(a), "b": real::to_json(b), "power": power })
 }
 
+/// Our seconds, and each rival's.
+pub(super) fn race(
+    peer: &mut Peer,
+    rivals: &[&str],
+    pair: &[Narrowed; 2],
+    metric: Metric,
+) -> Result<(f64, Vec<Timing>)> {
+    let solve = || -> Result<_> {
+        let (a, b) = (pair[0].view()?, pair[1].view()?);
+        let mut memory = vec![0; sinkhorn::fast_words(a.count(), b.count(), a.dims())];
+        Ok(sinkhorn::solve(a, b, metric, Stop::at(0.01), &mut memory)?)
+    };
+    let (a, b) = (pair[0].view()?, pair[1].view()?);
+    let mut memory = vec![0; exact::fast_words(a.count(), b.count(), a.dims())];
+    let (truth, found) = (exact::solve(a, b, metric, &mut memory)?.distance, solve()?);
+    ensure!(
+        found.converged && found.bounds.clamp(truth) == truth,
+        "{found:?} against {truth}"
+    );
+    let ask = |name: &&str| {
+        let mut request = request(name, metric, pair);
+        request["truth"] = truth.into();
+        peer.ask(&request)
+    };
+    Ok((
+        best_seconds(solve),
+        rivals.iter().map(ask).collect::<Result<_>>()?,
+    ))
+}
+
 /// `rivals` has each peer's name, and how many times as fast cloudgap aims to be.
 fn compare(
     peer: &mut Peer,
@@ -88,25 +118,11 @@ fn compare(
     pairs: &[[Narrowed; 2]],
 ) -> Result<()> {
     let (mut ours, mut theirs) = (0.0, vec![(0.0, 0); rivals.len()]);
-    for pair @ [first, second] in pairs {
-        let solve = || -> Result<_> {
-            let (a, b) = (first.view()?, second.view()?);
-            let mut memory = vec![0; sinkhorn::fast_words(a.count(), b.count(), a.dims())];
-            Ok(sinkhorn::solve(a, b, metric, Stop::at(0.01), &mut memory)?)
-        };
-        let (a, b) = (first.view()?, second.view()?);
-        let mut memory = vec![0; exact::fast_words(a.count(), b.count(), a.dims())];
-        let (truth, found) = (exact::solve(a, b, metric, &mut memory)?.distance, solve()?);
-        ensure!(
-            found.converged && found.bounds.clamp(truth) == truth,
-            "{found:?} against {truth}"
-        );
-        ours += best_seconds(solve);
-
-        for ((name, _), (seconds, misses)) in rivals.iter().zip(&mut theirs) {
-            let mut request = request(name, metric, pair);
-            request["truth"] = truth.into();
-            let timing: Timing = peer.ask(&request)?;
+    let names = Vec::from_iter(rivals.iter().map(|(name, _)| *name));
+    for pair in pairs {
+        let (seconds, timings) = race(peer, &names, pair, metric)?;
+        ours += seconds;
+        for (timing, (seconds, misses)) in timings.iter().zip(&mut theirs) {
             *seconds += timing.seconds;
             *misses += usize::from(!timing.landed);
         }

@@ -33,6 +33,10 @@ impl<'a> Image<'a> {
         Ok(&section.data()?[(address - section.address()) as usize..])
     }
 
+    pub fn is_arm(&self) -> bool {
+        self.elf.architecture() == object::Architecture::Arm
+    }
+
     pub fn address_of(&self, function: &str) -> Option<u64> {
         let mut functions = self.functions.iter();
         functions.find_map(|(&address, &name)| (name == function).then_some(address))

@@ -52,17 +52,17 @@ pub struct Estimate {
 
 /// Builds a program of tests/device/programs, and traces its run.
 pub fn estimate(program: &str, input: &Input) -> Result<Estimate> {
-    estimate_elf(&Core::M4F.build(program)?, input)
+    trace(Core::M4F, &Core::M4F.build(program)?, input)
 }
 
-/// Traces the run of a program that is built already.
-pub fn estimate_elf(path: &Path, input: &Input) -> Result<Estimate> {
+/// Traces the run of a program that is built already. The cycles mean something only on the M4F.
+pub fn trace(core: Core, path: &Path, input: &Input) -> Result<Estimate> {
     let (elf, program) = (std::fs::read(path)?, path.display());
     let image = Image::parse(&elf)?;
     let (input, sent) = (input.save()?, NamedTempFile::new()?);
     // The log is too large for a file. Its pipe takes the place of stdin, the one stream left.
     let (log, log_writer) = std::io::pipe()?;
-    let mut emulator = Core::M4F
+    let mut emulator = core
         .emulator(path, input.path())
         .args(["-d", trace::LOG_ITEMS, "-D", "/dev/fd/0"])
         .stdin(log_writer)

@@ -39,7 +39,10 @@ pub fn read(mut log: impl BufRead, image: &Image) -> Result<Trace> {
             let field = line.split('/').nth(1).context("unknown trace format")?;
             let address = u64::from_str_radix(field, 16)?;
             if listed > 0 {
-                let (cycles, bytes) = timing::straight_line(image.code(address)?, listed);
+                let (cycles, bytes) = match image.is_arm() {
+                    true => timing::straight_line(image.code(address)?, listed),
+                    false => (0, 0),
+                };
                 let instructions = std::mem::take(&mut listed) as u64;
                 let cost = Cost {
                     cycles,

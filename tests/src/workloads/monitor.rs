@@ -3,7 +3,7 @@
 use super::Workload;
 use crate::c::Machine;
 use crate::cycles::{self, Estimate};
-use crate::emulator::Input;
+use crate::emulator::{Core, Input};
 use crate::scenes::{self, Scene};
 use anyhow::{Result, ensure};
 use cloudgap::compare::Method;
@@ -46,8 +46,11 @@ pub const WATCH_180_C: Workload = Workload {
     instructions: 782_653,
     run: || {
         run(Options::default(), |input| {
-            let in_c =
-                cycles::estimate_elf(&Machine::M4F.build("tests/c", "monitor", None)?, input)?;
+            let in_c = cycles::trace(
+                Core::M4F,
+                &Machine::M4F.build("tests/c", "monitor", None)?,
+                input,
+            )?;
             let (c, rust) = (in_c.mean.cycles, in_rust(input)?.mean.cycles);
             ensure!(100 * c <= 101 * rust, "C takes {c} cycles, and Rust {rust}");
             Ok(in_c)
