@@ -39,12 +39,11 @@ impl Bounds {
     /// Moments say nothing of the Hausdorff distance, which a point of any weight can decide. Its
     /// bounds are 0 and the widest gap that coordinates allow.
     pub fn from_moments(metric: Metric, a: Moments, b: Moments) -> Self {
-        Self::before_rounding(metric, a, b).with_rounding(a, b)
+        Self::before_rounding(metric, gap(a.mean, b.mean), a, b).with_rounding(a, b)
     }
 
-    /// What [`Bounds::from_moments`] would give if arithmetic were exact.
-    pub(crate) fn before_rounding(metric: Metric, a: Moments, b: Moments) -> Self {
-        let gap = gap(a.mean, b.mean);
+    /// What [`Bounds::from_moments`] would give if arithmetic were exact, for means `gap` apart.
+    pub(crate) fn before_rounding(metric: Metric, gap: f32, a: Moments, b: Moments) -> Self {
         let (a_radius, b_radius) = (a.spread.radius, b.spread.radius);
         let lower = match metric {
             Metric::W1 => gap,

@@ -3,6 +3,7 @@
 use anyhow::{Error, Result, anyhow};
 use memmap2::MmapMut;
 use std::ops::{Add, Deref, DerefMut};
+use std::sync::Mutex;
 
 /// `f32` or `f64`.
 pub(crate) trait Float: bytemuck::Pod + Add<Output = Self> + Send + Sync {
@@ -52,7 +53,7 @@ float!(f64);
 #[derive(Debug)]
 pub(crate) enum Buffer<T> {
     Heap(Vec<T>),
-    Pages { pages: MmapMut, len: usize },
+    Pages { pages: Pages, len: usize },
 }
 
 /// Makes room for `more` values. Where memory is capped, that is an error and not an abort.
@@ -70,18 +71,50 @@ fn no_memory(bytes: usize) -> Error {
 
 const HUGE_PAGE: usize = 2 << 20;
 
-impl<T: Float> Buffer<T> {
-    pub fn zeroed(len: usize) -> Result<Self> {
-        let bytes = len * size_of::<T>();
-        if bytes < 2 * HUGE_PAGE {
-            return Ok(Self::Heap(vec![T::zeroed(); len]));
+/// The last pages that were given up, which a log's next frame takes: fresh ones are first cleared,
+/// and that takes as long as filling them.
+static SPARE: Mutex<Option<MmapMut>> = Mutex::new(None);
+const SPARE_BYTES: usize = 32 << 20;
+
+/// `None` only while it is dropped.
+#[derive(Debug)]
+pub(crate) struct Pages(Option<MmapMut>);
+
+impl Pages {
+    fn new(bytes: usize) -> Result<Self> {
+        let len = bytes.next_multiple_of(HUGE_PAGE);
+        let spare = SPARE.lock().ok().and_then(|mut spare| spare.take());
+        if let Some(pages) = spare.filter(|pages| (len..2 * len).contains(&pages.len())) {
+            return Ok(Self(Some(pages)));
         }
-        let pages =
-            MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE)).map_err(|_| no_memory(bytes))?;
+        let pages = MmapMut::map_anon(len).map_err(|_| no_memory(bytes))?;
         // Only advice: small pages work too.
         #[cfg(target_os = "linux")]
         pages.advise(memmap2::Advice::HugePage).ok();
-        Ok(Self::Pages { pages, len })
+        Ok(Self(Some(pages)))
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        let pages = self.0.take().filter(|pages| pages.len() <= SPARE_BYTES);
+        if let Ok(mut spare) = SPARE.lock() {
+            *spare = pages;
+        }
+    }
+}
+
+impl<T: Float> Buffer<T> {
+    /// Of any values, for the caller to overwrite.
+    pub fn unfilled(len: usize) -> Result<Self> {
+        let bytes = len * size_of::<T>();
+        Ok(match bytes < 2 * HUGE_PAGE {
+            true => Self::Heap(vec![T::zeroed(); len]),
+            false => Self::Pages {
+                pages: Pages::new(bytes)?,
+                len,
+            },
+        })
     }
 
     pub fn truncate(&mut self, shorter: usize) {
@@ -104,7 +137,9 @@ impl<T: Float> Deref for Buffer<T> {
     fn deref(&self) -> &[T] {
         match self {
             Self::Heap(values) => values,
-            Self::Pages { pages, len } => &bytemuck::cast_slice(pages)[..*len],
+            Self::Pages { pages, len } => {
+                &bytemuck::cast_slice(pages.0.as_deref().unwrap_or_default())[..*len]
+            }
         }
     }
 }
@@ -113,7 +148,9 @@ impl<T: Float> DerefMut for Buffer<T> {
     fn deref_mut(&mut self) -> &mut [T] {
         match self {
             Self::Heap(values) => values,
-            Self::Pages { pages, len } => &mut bytemuck::cast_slice_mut(pages)[..*len],
+            Self::Pages { pages, len } => {
+                &mut bytemuck::cast_slice_mut(pages.0.as_deref_mut().unwrap_or_default())[..*len]
+            }
         }
     }
 }

@@ -236,16 +236,23 @@ impl Cloud {
         }
     }
 
+    /// The coordinates, if narrowing around `origin` would leave them as they are.
+    pub(crate) fn already_narrow(&self, origin: &[f64]) -> Option<&[f32]> {
+        let Coordinates::Single(values, _) = &*self.coordinates else {
+            return None;
+        };
+        let is_padded = self.weights().is_some_and(|all| all.contains(&0.0));
+        (!is_padded && origin.iter().all(|&x| x == 0.0)).then_some(values)
+    }
+
     /// Subtracts `origin`, and only then rounds to `f32`. Clouds that will be compared must
     /// share their origin.
     pub fn narrow(&self, origin: &[f64]) -> Narrowed {
-        if let (Coordinates::Single(values, _), None) = (&*self.coordinates, &self.weights)
-            && origin.iter().all(|&x| x == 0.0)
-        {
+        if let Some(values) = self.already_narrow(origin) {
             return Narrowed {
                 dims: self.dims,
                 coordinates: values.to_vec(),
-                weights: None,
+                weights: self.weights.clone(),
                 rounding: 0.0,
             };
         }
@@ -382,10 +389,15 @@ impl Narrowed {
 
     /// The core's checked view.
     pub fn view(&self) -> Result<cloudgap_core::Cloud<'_>, Error> {
-        let cloud = cloudgap_core::Cloud::from_flat(&self.coordinates, self.dims)?;
-        match &self.weights {
-            Some(weights) => cloud.with_weights(weights),
-            None => Ok(cloud),
-        }
+        view(&self.coordinates, self.dims, self.weights.as_deref())
     }
+}
+
+pub(crate) fn view<'a>(
+    coordinates: &'a [f32],
+    dims: usize,
+    weights: Option<&'a [f32]>,
+) -> Result<cloudgap_core::Cloud<'a>, Error> {
+    let cloud = cloudgap_core::Cloud::from_flat(coordinates, dims)?;
+    weights.map_or(Ok(cloud), |weights| cloud.with_weights(weights))
 }

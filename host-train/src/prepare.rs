@@ -3,7 +3,7 @@
 use crate::cloud::{Cloud, Narrowed};
 use anyhow::Result;
 use cloudgap_core::cloud::Error::{Empty, Weightless};
-use cloudgap_core::prepare::{Error, Recipe, Scale};
+use cloudgap_core::prepare::{Error, Recipe, SCALED_AXES, Scale};
 
 /// An axis is far from 0 once it lies this many times the clouds' extent away: `f32` then keeps
 /// fewer than four digits of their shape.
@@ -65,6 +65,9 @@ pub fn prepare(recipe: &Recipe, cloud: &Cloud, origin: &[f64]) -> Result<Narrowe
 
 /// A cloud as it goes into the recipe.
 pub(crate) fn narrow(recipe: &Recipe, cloud: &Cloud, origin: &[f64]) -> Narrowed {
+    if origin.len() >= cloud.dims() && !(0..SCALED_AXES).any(|axis| is_centred(recipe, axis)) {
+        return cloud.narrow(origin);
+    }
     let mut own = self::origin(recipe, [cloud]);
     for (axis, (own, shared)) in own.iter_mut().zip(origin).enumerate() {
         if !is_centred(recipe, axis) {

@@ -4,6 +4,7 @@ mod deviation;
 mod moments;
 pub(crate) mod order;
 
+use crate::kernel::widest;
 pub use moments::{Moments, Spread};
 
 /// The most coordinates that a point may have.
@@ -233,11 +234,15 @@ fn count_non_finite(coordinates: &[f32], dims: core::num::NonZeroUsize) -> Resul
     // As integers, NaN and infinity are above every number. So one branchless pass, which needs
     // no FPU and vectorises, clears the usual cloud.
     let headroom = |value: &f32| MAX_COORDINATE.to_bits() as i32 - value.abs().to_bits() as i32;
-    if coordinates
-        .iter()
-        .fold(0, |all, value| all | headroom(value))
-        >= 0
-    {
+    let least = widest(
+        #[inline(always)]
+        || {
+            coordinates
+                .iter()
+                .fold(0, |all, value| all | headroom(value))
+        },
+    );
+    if least >= 0 {
         return Ok(0);
     }
     let mut dropped = 0;

@@ -83,11 +83,22 @@ impl Cloud<'_> {
     /// Moves `pivot` to the mean. Takes three axes at a time, so that sums stay in registers.
     fn recentre(&self, pivot: &mut [f32]) -> AroundPivot {
         let (mut square, mut variance, mut count) = (0.0, 0.0, 0.0);
-        for (index, axes) in pivot.chunks_mut(AXES).enumerate() {
-            let part = self.recentre_axes(AXES * index, axes);
+        let mut add = |part: AroundPivot| {
             square += f64::from(part.square);
             variance += f64::from(part.variance);
             count = part.count;
+        };
+        match pivot.len() {
+            #[cfg(simd)]
+            LONG.. => crate::kernel::widest(
+                #[inline(always)]
+                || self.recentre_long(pivot, &mut add),
+            ),
+            _ => {
+                for (index, axes) in pivot.chunks_mut(AXES).enumerate() {
+                    add(self.recentre_axes(AXES * index, axes));
+                }
+            }
         }
         AroundPivot {
             square: square as f32,
@@ -96,9 +107,43 @@ impl Cloud<'_> {
         }
     }
 
+    /// The bits of [`recentre_axes`](Self::recentre_axes) on every three axes, with an axis in each lane.
+    #[cfg(simd)]
+    #[inline(always)]
+    fn recentre_long(&self, pivot: &mut [f32], add: &mut dyn FnMut(AroundPivot)) {
+        for (index, pivot) in pivot.chunks_mut(PANEL).enumerate() {
+            let (mut totals, mut points) = (Sums::<f64, PANEL>::zero(), self.points());
+            for _ in 0..self.count().div_ceil(BLOCK as usize) {
+                let mut block = Sums::<f32, PANEL>::zero();
+                for point in points.by_ref().take(BLOCK as usize) {
+                    let weight = point.weight / self.heaviest();
+                    block.weight += weight;
+                    block.weight_squared += weight * weight;
+                    let values = point.coordinates[index * PANEL..].iter().zip(&*pivot);
+                    let sums = block.first.iter_mut().zip(&mut block.second);
+                    for ((value, pivot), (first, second)) in values.zip(sums) {
+                        let offset = value - pivot;
+                        *first += weight * offset;
+                        *second += weight * offset * offset;
+                    }
+                }
+                totals.add(&block);
+            }
+            for (at, pivot) in (0..).step_by(AXES).zip(pivot.chunks_mut(AXES)) {
+                let part = Sums {
+                    weight: totals.weight,
+                    weight_squared: totals.weight_squared,
+                    first: core::array::from_fn(|axis| totals.first[at + axis]),
+                    second: core::array::from_fn(|axis| totals.second[at + axis]),
+                };
+                add(part.recentre(pivot));
+            }
+        }
+    }
+
     fn recentre_axes(&self, axis: usize, pivot: &mut [f32]) -> AroundPivot {
         let padded = pad(pivot);
-        let mut totals = Sums::<f64>::default();
+        let mut totals = Sums::<f64>::zero();
         if let Some(coordinates) = self.plain() {
             let dims = self.dims();
             for block in coordinates.chunks(dims.saturating_mul(BLOCK as usize)) {
@@ -123,25 +168,11 @@ impl Cloud<'_> {
                 ));
             }
         }
-
-        let per_weight = 1.0 / totals.weight;
-        let (mut square, mut shift_squared) = (0.0, 0.0);
-        for ((pivot, first), second) in
-            rolled(pivot.iter_mut().zip(totals.first).zip(totals.second))
-        {
-            let shift = first * per_weight;
-            *pivot = (f64::from(*pivot) + shift) as f32;
-            square += second * per_weight;
-            shift_squared += shift * shift;
-        }
-        AroundPivot {
-            square: square as f32,
-            variance: (square - shift_squared) as f32,
-            count: (totals.weight * totals.weight) as f32 / totals.weight_squared as f32,
-        }
+        totals.recentre(pivot)
     }
 }
 
+#[cfg_attr(test, derive(Debug, PartialEq))]
 struct AroundPivot {
     /// The mean squared distance from the pivot.
     square: f32,
@@ -152,6 +183,12 @@ struct AroundPivot {
 /// The axes that are summed in one pass.
 const AXES: usize = 3;
 
+/// From this many axes on, a host sums a [`PANEL`] of them in one pass.
+#[cfg(simd)]
+const LONG: usize = 16;
+#[cfg(simd)]
+const PANEL: usize = 128 * AXES;
+
 /// The first [`AXES`] values, with zeros for any that are missing.
 #[inline(always)]
 fn pad(values: &[f32]) -> [f32; AXES] {
@@ -159,12 +196,23 @@ fn pad(values: &[f32]) -> [f32; AXES] {
 }
 
 /// Weighted sums of the offsets from a pivot, and of their squares.
-#[derive(Default)]
-struct Sums<T> {
+struct Sums<T, const N: usize = AXES> {
     weight: T,
     weight_squared: T,
-    first: [T; AXES],
-    second: [T; AXES],
+    first: [T; N],
+    second: [T; N],
+}
+
+impl<T: Copy + Default, const N: usize> Sums<T, N> {
+    #[inline(always)]
+    fn zero() -> Self {
+        Self {
+            weight: T::default(),
+            weight_squared: T::default(),
+            first: [T::default(); N],
+            second: [T::default(); N],
+        }
+    }
 }
 
 impl Sums<f32> {
@@ -173,7 +221,7 @@ impl Sums<f32> {
         pivot: &[f32; AXES],
         points: impl Iterator<Item = ([f32; N], f32)>,
     ) -> Self {
-        let mut block = Self::default();
+        let mut block = Self::zero();
         for (point, weight) in points {
             block.weight += weight;
             block.weight_squared += weight * weight;
@@ -229,15 +277,65 @@ impl Sums<f32> {
     }
 }
 
-impl Sums<f64> {
+impl<const N: usize> Sums<f64, N> {
     // Where `f64` is software, each copy of this is large.
     #[cfg_attr(not(simd), inline(never))]
-    fn add(&mut self, block: &Sums<f32>) {
+    #[cfg_attr(simd, inline(always))]
+    fn add(&mut self, block: &Sums<f32, N>) {
         self.weight += f64::from(block.weight);
         self.weight_squared += f64::from(block.weight_squared);
-        for axis in 0..AXES {
+        for axis in 0..N {
             self.first[axis] += f64::from(block.first[axis]);
             self.second[axis] += f64::from(block.second[axis]);
+        }
+    }
+}
+
+impl Sums<f64> {
+    /// Moves the `pivot` that they were summed around to the mean.
+    #[inline(always)]
+    fn recentre(self, pivot: &mut [f32]) -> AroundPivot {
+        let per_weight = 1.0 / self.weight;
+        let (mut square, mut shift_squared) = (0.0, 0.0);
+        for ((pivot, first), second) in rolled(pivot.iter_mut().zip(self.first).zip(self.second)) {
+            let shift = first * per_weight;
+            *pivot = (f64::from(*pivot) + shift) as f32;
+            square += second * per_weight;
+            shift_squared += shift * shift;
+        }
+        AroundPivot {
+            square: square as f32,
+            variance: (square - shift_squared) as f32,
+            count: (self.weight * self.weight) as f32 / self.weight_squared as f32,
+        }
+    }
+}
+
+#[cfg(all(test, simd))]
+mod tests {
+    use super::*;
+    use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+
+    #[test]
+    fn long_points_get_the_bits_of_three_axes_at_a_time() {
+        let rng = &mut ChaCha8Rng::seed_from_u64(0);
+        for case in 0..60 {
+            let (dims, count) = (rng.random_range(LONG..900), rng.random_range(2..200));
+            let mut draw = |len| (0..len).map(|_| rng.random()).collect::<Vec<f32>>();
+            let (mut values, weights, mut long) = (draw(dims * count), draw(count), draw(dims));
+            if case % 3 == 0 {
+                values[case] = f32::NAN;
+            }
+            let mut cloud = Cloud::from_flat(&values, dims).unwrap();
+            if case % 2 == 0 {
+                cloud = cloud.with_weights(&weights).unwrap();
+            }
+            let (mut short, mut parts) = (long.clone(), Vec::new());
+            cloud.recentre_long(&mut long, &mut |part| parts.push(part));
+            let axes = short.chunks_mut(AXES).enumerate();
+            let each = axes.map(|(index, axes)| cloud.recentre_axes(AXES * index, axes));
+            assert_eq!(parts, each.collect::<Vec<_>>(), "case {case}");
+            assert_eq!(long, short, "case {case}");
         }
     }
 }

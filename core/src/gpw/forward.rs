@@ -31,7 +31,7 @@ impl Gpw<'_> {
             .get_mut(..needed)
             .ok_or(Error::Storage { needed, given })?;
         let mut scratch = self.scratch(workspace)?;
-        let squared = self.standardise(point, &mut scratch)?;
+        let squared = self.standardise(point, scratch.values)?;
         self.forward(&mut scratch, projected);
         Ok(math::sqrt(squared))
     }
@@ -45,11 +45,12 @@ impl Gpw<'_> {
         })
     }
 
-    /// Leaves the standardised point in the scratch's values, and gives its squared length.
-    #[inline(never)]
-    pub(super) fn standardise(&self, point: &[f32], scratch: &mut Scratch) -> Result<f32, Error> {
+    /// Leaves the standardised point in `values`, and gives its squared length.
+    #[cfg_attr(not(simd), inline(never))]
+    #[cfg_attr(simd, inline(always))]
+    pub(super) fn standardise(&self, point: &[f32], values: &mut [f32]) -> Result<f32, Error> {
         self.check_dims(point.len())?;
-        let values = scratch.values.get_mut(..point.len()).unwrap_or_default();
+        let values = values.get_mut(..point.len()).unwrap_or_default();
         for (value, (coordinate, centre)) in values.iter_mut().zip(point.iter().zip(self.centre)) {
             *value = coordinate - centre;
         }

@@ -99,6 +99,21 @@ impl Shape {
         arena_words(&[words_for::<f32>(self.room); 2])
     }
 
+    /// The workspace in which a host projects a cloud fastest, several points at a time. The
+    /// result is the same.
+    pub const fn fast_workspace_words(&self) -> usize {
+        arena_words(&[words_for::<f32>(self.batch_len()); 2])
+    }
+
+    /// The values in a batch of points.
+    const fn batch_len(&self) -> usize {
+        #[cfg(simd)]
+        return crate::kernel::cost::padded(self.room)
+            .saturating_mul(crate::kernel::dense::batch::BATCH);
+        #[cfg(not(simd))]
+        self.room
+    }
+
     /// The values that a [`Window`] or a [`Projection`] of `points` takes. A weighted cloud takes
     /// one more for each point.
     pub const fn storage_len(&self, points: usize) -> usize {

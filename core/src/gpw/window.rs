@@ -5,6 +5,14 @@ use super::{Error, Gpw};
 use crate::Cloud;
 use crate::kernel::math;
 use crate::memory::Word;
+#[cfg(simd)]
+use crate::{
+    kernel::{
+        Job, Lanes,
+        dense::batch::{self, BATCH},
+    },
+    memory::Arena,
+};
 use serde::{Deserialize, Serialize};
 
 /// A projected cloud, with what the bounds need to know of the cloud that it came from.
@@ -41,9 +49,7 @@ pub struct Window<'a, 's> {
     points: &'s mut [f32],
     len: usize,
     dropped: usize,
-    weight: f32,
-    square: f32,
-    longest_squared: f32,
+    totals: Totals,
 }
 
 impl<'a> Gpw<'a> {
@@ -62,9 +68,7 @@ impl<'a> Gpw<'a> {
             points,
             len: 0,
             dropped: 0,
-            weight: 0.0,
-            square: 0.0,
-            longest_squared: 0.0,
+            totals: Totals::default(),
         })
     }
 
@@ -83,11 +87,8 @@ impl<'a> Gpw<'a> {
             .get_mut(..needed)
             .and_then(|storage| storage.split_at_mut_checked(points_len))
             .ok_or(Error::Storage { needed, given })?;
-        let (mut window, mut scratch) = (self.window(storage)?, self.scratch(workspace)?);
-        for point in cloud.points() {
-            let weight = point.weight / cloud.heaviest();
-            window.add(point.coordinates, weight, &mut scratch)?;
-        }
+        let mut window = self.window(storage)?;
+        window.fill(cloud, workspace)?;
         let summary = window.summary();
         let mut points = Cloud::from_flat(window.points, self.shape.latent)?;
         if cloud.is_weighted() {
@@ -147,7 +148,7 @@ impl Window<'_, '_> {
     pub fn clear(&mut self) {
         self.mean.fill(0.0);
         (self.len, self.dropped) = (0, 0);
-        (self.weight, self.square, self.longest_squared) = (0.0, 0.0, 0.0);
+        self.totals = Totals::default();
     }
 
     /// The readings so far, ready to compare.
@@ -164,31 +165,109 @@ impl Window<'_, '_> {
     fn summary(&self) -> Summary {
         Summary {
             model: self.map.model.id(),
-            reach: math::sqrt(self.longest_squared),
-            square: self.square,
+            reach: math::sqrt(self.totals.longest_squared),
+            square: self.totals.square,
         }
+    }
+
+    /// Adds a cloud to an empty window that has just the room for it.
+    #[inline(always)]
+    fn fill(&mut self, cloud: Cloud, workspace: &mut [Word]) -> Result<(), Error> {
+        #[cfg(simd)]
+        if let Ok(arena) = Arena::new(workspace, self.map.shape.fast_workspace_words()) {
+            return self.map.isa.run(InBatches {
+                window: self,
+                cloud,
+                arena,
+            });
+        }
+        let mut scratch = self.map.scratch(workspace)?;
+        for point in cloud.points() {
+            self.add(
+                point.coordinates,
+                point.weight / cloud.heaviest(),
+                &mut scratch,
+            )?;
+        }
+        Ok(())
     }
 
     #[inline(never)]
     fn add(&mut self, point: &[f32], weight: f32, scratch: &mut Scratch) -> Result<(), Error> {
         let shape = self.map.shape;
-        let squared = self.map.standardise(point, scratch)?;
+        let squared = self.map.standardise(point, scratch.values)?;
         let full = Error::Storage {
             needed: shape.storage_len(self.len + 1),
             given: shape.dims + self.points.len(),
         };
         let place = self.len * shape.latent..(self.len + 1) * shape.latent;
         let projected = self.points.get_mut(place).ok_or(full)?;
-
+        self.totals.add(self.mean, scratch.values, weight, squared);
         self.len += 1;
+        self.map.forward(scratch, projected);
+        Ok(())
+    }
+}
+
+/// Of the standardised points so far.
+#[derive(Debug, Default)]
+struct Totals {
+    weight: f32,
+    square: f32,
+    longest_squared: f32,
+}
+
+impl Totals {
+    #[inline(always)]
+    fn add(&mut self, mean: &mut [f32], point: &[f32], weight: f32, squared: f32) {
         self.weight += weight;
         let share = weight / math::max(self.weight, f32::MIN_POSITIVE);
-        for (mean, value) in self.mean.iter_mut().zip(&*scratch.values) {
+        for (mean, value) in mean.iter_mut().zip(point) {
             *mean += share * (value - *mean);
         }
         self.square += share * (squared - self.square);
         self.longest_squared = math::max(self.longest_squared, squared);
-        self.map.forward(scratch, projected);
+    }
+}
+
+#[cfg(simd)]
+struct InBatches<'j, 'a, 's> {
+    window: &'j mut Window<'a, 's>,
+    cloud: Cloud<'j>,
+    arena: Arena<'j>,
+}
+
+#[cfg(simd)]
+impl Job for InBatches<'_, '_, '_> {
+    type Output = Result<(), Error>;
+
+    #[inline(always)]
+    fn run<L: Lanes>(mut self, lanes: L) -> Self::Output {
+        let (
+            Window {
+                map,
+                mean,
+                points,
+                totals,
+                len,
+                ..
+            },
+            cloud,
+        ) = (self.window, self.cloud);
+        let (latent, batch_len) = (map.shape.latent, map.shape.batch_len());
+        let (values, spare) = (self.arena.take(batch_len), self.arena.take(batch_len));
+        let (room, mut coming) = (batch_len / BATCH, cloud.points());
+        for projected in points.chunks_mut(BATCH * latent) {
+            for (row, point) in values.chunks_exact_mut(room).zip(&mut coming) {
+                let squared = map.standardise(point.coordinates, row)?;
+                totals.add(mean, row, point.weight / cloud.heaviest(), squared);
+            }
+            let outputs = batch::forward(lanes, &map.layers, values, spare).chunks_exact(room);
+            for (projected, row) in projected.chunks_exact_mut(latent).zip(outputs) {
+                projected.copy_from_slice(&row[..latent]);
+            }
+        }
+        *len = cloud.count();
         Ok(())
     }
 }

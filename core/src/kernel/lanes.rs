@@ -41,6 +41,8 @@ pub trait Lanes: Pairs<<Self as Lanes>::Floats, <Self as Lanes>::Ints> {
     fn below(self, a: Self::Floats, b: Self::Floats) -> u32;
     /// Each lane's bits, moved up so that the lowest eight become the exponent.
     fn shift_to_exponent(self, a: Self::Floats) -> Self::Floats;
+    /// A lane of `a` and a lane of `b` in turn, filling one vector and then the other.
+    fn interleave(self, a: Self::Floats, b: Self::Floats) -> [Self::Floats; 2];
 
     /// `value` in every lane.
     fn splat_ints(self, value: i32) -> Self::Ints;
@@ -105,6 +107,10 @@ impl Lanes for Scalar {
     #[inline(always)]
     fn shift_to_exponent(self, a: f32) -> f32 {
         f32::from_bits(a.to_bits() << 23)
+    }
+    #[inline(always)]
+    fn interleave(self, a: f32, b: f32) -> [f32; 2] {
+        [a, b]
     }
 
     #[inline(always)]

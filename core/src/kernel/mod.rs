@@ -18,6 +18,21 @@ pub use isa::{Isa, Job};
 pub use lanes::{Lanes, Scalar};
 pub use pairs::{Pairs, SHIFT};
 
+/// Compiles `work`, which must be `#[inline(always)]`, for the best instruction set. Its plain loops
+/// then get the widest vectors, and the same bits.
+#[inline(always)]
+pub(crate) fn widest<T>(work: impl FnOnce() -> T) -> T {
+    struct Plain<F>(F);
+    impl<T, F: FnOnce() -> T> Job for Plain<F> {
+        type Output = T;
+        #[inline(always)]
+        fn run<L: Lanes>(self, _: L) -> T {
+            self.0()
+        }
+    }
+    Isa::best().run(Plain(work))
+}
+
 /// For a loop that is short or seldom run. Unrolled on a microcontroller, it would take four times
 /// the flash, and the optimiser unrolls no loop that holds this barrier.
 #[inline(always)]

@@ -57,6 +57,10 @@ impl<S: Native> Lanes for Wide<S> {
     fn shift_to_exponent(self, a: S::f32s) -> S::f32s {
         S::f32s::from_bits(a.to_bits() << 23)
     }
+    #[inline(always)]
+    fn interleave(self, a: S::f32s, b: S::f32s) -> [S::f32s; 2] {
+        a.interleave(b).into()
+    }
 
     #[inline(always)]
     fn splat_ints(self, value: i32) -> S::i32s {

@@ -17,7 +17,10 @@ pub const VERSION: u32 = 1;
 /// The magic, the version and the file's length.
 const HEADER_BYTES: usize = 12;
 
-pub(crate) static CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
+/// A host can spare 16 KB for tables that take as many bytes at a time.
+type Checksum = crc::Crc<u32, crc::Table<{ if cfg!(simd) { 16 } else { 1 } }>>;
+
+pub(crate) static CRC: Checksum = Checksum::new(&crc::CRC_32_ISO_HDLC);
 
 /// Embeds a model file as a `&'static [u8]` that is aligned for reading in place. The path is
 /// relative to the calling file, as for [`include_bytes!`].

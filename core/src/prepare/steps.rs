@@ -49,6 +49,14 @@ impl Recipe {
             return Err(Error::NothingLeft);
         }
         for (axis, scale) in self.changed_axes(points.dims()) {
+            #[cfg(simd)]
+            if axis == super::SCALED_AXES {
+                crate::kernel::widest(
+                    #[inline(always)]
+                    || points.centre_from(axis),
+                );
+                break;
+            }
             points.normalise(axis, self.centre, scale)?;
         }
         if let Some(budget) = self.points {
@@ -115,6 +123,49 @@ impl Points<'_> {
         Ok(())
     }
 
+    /// The bits of [`normalise`](Self::normalise) on every axis from `first` on, which are centred
+    /// and not scaled, with an axis in each lane.
+    #[cfg(simd)]
+    #[inline(always)]
+    fn centre_from(&mut self, first: usize) {
+        const PANEL: usize = 512;
+        let (dims, heaviest) = (
+            self.dims(),
+            self.weights.iter().copied().fold(0.0, math::max),
+        );
+        for start in (first..dims).step_by(PANEL) {
+            let (axes, mut mass) = (start..dims.min(start + PANEL), Sum::default());
+            let [mut shifts, mut values, mut excesses] = [[0.0; PANEL]; 3];
+            shifts[..axes.len()].copy_from_slice(&self.coordinates[axes.clone()]);
+            for (row, point) in self.coordinates.chunks_exact(dims).enumerate() {
+                let weight = self
+                    .weights
+                    .get(row)
+                    .map_or(1.0, |weight| weight / heaviest);
+                let sums = values.iter_mut().zip(&mut excesses);
+                for ((x, pivot), (value, excess)) in
+                    point[axes.clone()].iter().zip(&shifts).zip(sums)
+                {
+                    let mut sum = Sum {
+                        value: *value,
+                        excess: *excess,
+                    };
+                    sum.add(weight * (x - pivot));
+                    (*value, *excess) = (sum.value, sum.excess);
+                }
+                mass.add(weight);
+            }
+            for (shift, total) in shifts.iter_mut().zip(values).take(axes.len()) {
+                *shift += total / mass.value;
+            }
+            for point in self.coordinates.chunks_exact_mut(dims) {
+                for (x, shift) in point[axes.clone()].iter_mut().zip(&shifts) {
+                    *x -= shift;
+                }
+            }
+        }
+    }
+
     /// The weighted mean of `term` over an axis.
     fn mean(&self, axis: usize, term: impl Fn(f32) -> f32) -> f32 {
         let heaviest = self.weights.iter().copied().fold(0.0, math::max);
@@ -178,6 +229,7 @@ struct Sum {
 }
 
 impl Sum {
+    #[inline]
     fn add(&mut self, term: f32) {
         let term = term - self.excess;
         let value = self.value + term;
@@ -227,4 +279,36 @@ pub(super) fn select_key(keys: impl Iterator<Item = u32> + Clone, mut rank: usiz
         }
     }
     prefix
+}
+
+#[cfg(all(test, simd))]
+mod tests {
+    use super::*;
+    use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+
+    #[test]
+    fn axes_centred_together_get_the_bits_of_one_at_a_time() {
+        let rng = &mut ChaCha8Rng::seed_from_u64(0);
+        for case in 0..20 {
+            let (dims, count) = (rng.random_range(1..1200), rng.random_range(1..50));
+            let mut draw = |len| (0..len).map(|_| rng.random()).collect::<Vec<f32>>();
+            let (values, weights) = (draw(dims * count), draw(count * (case % 2)));
+            let centred = |centre: fn(&mut Points)| {
+                let (mut values, mut weights) = (values.clone(), weights.clone());
+                let mut points = Points::from_flat(&mut values, dims).unwrap();
+                points.weights = &mut weights;
+                centre(&mut points);
+                values
+            };
+            let singly = centred(|points| {
+                (0..points.dims())
+                    .for_each(|axis| points.normalise(axis, true, Scale::Keep).unwrap())
+            });
+            assert_eq!(
+                centred(|points| points.centre_from(0)),
+                singly,
+                "case {case}"
+            );
+        }
+    }
 }

@@ -6,7 +6,7 @@
 
 use super::{Design, Error, Outline, PairFacts, ProductNet, Sketch};
 use crate::cloud::Moments;
-use crate::distance::{Bounds, gap};
+use crate::distance::Bounds;
 use crate::kernel::dense::{Stack, vector};
 use crate::kernel::{math, rolled};
 
@@ -64,9 +64,10 @@ impl ProductNet<'_> {
     fn estimate(&self, a: &Sketch<&[f32]>, b: &Sketch<&[f32]>) -> Result<Estimate, Error> {
         let unfamiliar = self.is_unfamiliar(a) || self.is_unfamiliar(b);
         let (a, b) = (self.parts(a)?, self.parts(b)?);
-        let possible = a.outline.bounds(&b.outline, self.settings.metric);
+        let gap = a.outline.gap(&b.outline);
+        let possible = a.outline.bounds(&b.outline, self.settings.metric, gap);
         let bounds = possible.with_rounding(a.outline.moments, b.outline.moments);
-        let (value, spread) = self.score(&a, &b);
+        let (value, spread) = self.score(&a, &b, gap);
         let value = possible.clamp(value);
         let ratio = libm::expf(math::min(spread * self.calibration.spreads, 20.0));
         Ok(Estimate {
@@ -80,7 +81,8 @@ impl ProductNet<'_> {
 
     /// The network's own output, before it is clamped to the bounds. Papers report this.
     pub fn unclamped(&self, a: &Sketch<&[f32]>, b: &Sketch<&[f32]>) -> Result<f32, Error> {
-        Ok(self.score(&self.parts(a)?, &self.parts(b)?).0)
+        let (a, b) = (self.parts(a)?, self.parts(b)?);
+        Ok(self.score(&a, &b, a.outline.gap(&b.outline)).0)
     }
 
     pub(crate) fn parts<'s>(&self, sketch: &Sketch<&'s [f32]>) -> Result<Parts<'s>, Error> {
@@ -110,8 +112,7 @@ impl ProductNet<'_> {
 
     /// The estimate, and the expected size of its logarithm's error.
     #[inline(never)]
-    fn score(&self, a: &Parts, b: &Parts) -> (f32, f32) {
-        let gap = gap(a.outline.moments.mean, b.outline.moments.mean);
+    fn score(&self, a: &Parts, b: &Parts, gap: f32) -> (f32, f32) {
         let scale = 0.5 * (a.scale + b.scale);
         if scale <= 0.0 {
             return (gap, 0.0);
@@ -131,7 +132,7 @@ impl ProductNet<'_> {
             return (scale * values[0], PLAIN_SPREAD);
         }
 
-        let facts = PairFacts::new(&a.outline, &b.outline, per_scale);
+        let facts = PairFacts::with_gap(&a.outline, &b.outline, gap, per_scale);
         if let Some(mix) = &self.mix {
             let shrink = if gap > 0.0 { facts.gap / gap } else { 0.0 };
             for (value, (a, b)) in rolled(

@@ -91,10 +91,15 @@ impl<'a> Outline<'a> {
         }
     }
 
+    /// The distance between two centres. In many dimensions, it is most of a pair's cost.
+    pub(super) fn gap(&self, other: &Self) -> f32 {
+        gap(self.moments.mean, other.moments.mean)
+    }
+
     /// The bounds on a pair's distance, before [`Bounds::with_rounding`].
-    pub(super) fn bounds(&self, other: &Self, metric: Metric) -> Bounds {
+    pub(super) fn bounds(&self, other: &Self, metric: Metric, gap: f32) -> Bounds {
         if metric != Metric::Hausdorff {
-            return Bounds::before_rounding(metric, self.moments, other.moments);
+            return Bounds::before_rounding(metric, gap, self.moments, other.moments);
         }
         // Each face of a box holds a point, so no face is further from its twin than the distance.
         // And no two points are further apart than the boxes' far corners.
@@ -129,11 +134,15 @@ impl PairFacts {
 
     /// From two outlines, and one over the pair's scale.
     pub fn new(a: &Outline, b: &Outline, per_scale: f32) -> Self {
-        let gap = math::min(gap(a.moments.mean, b.moments.mean) * per_scale, 1e6);
+        Self::with_gap(a, b, a.gap(b), per_scale)
+    }
+
+    pub(super) fn with_gap(a: &Outline, b: &Outline, gap: f32, per_scale: f32) -> Self {
         let size_gap = match a.half_sides {
             [] => (a.moments.spread.radius - b.moments.spread.radius).abs(),
-            _ => a.bounds(b, Metric::Hausdorff).lower,
+            _ => a.bounds(b, Metric::Hausdorff, gap).lower,
         };
+        let gap = math::min(gap * per_scale, 1e6);
         // Sampling noise falls as the square root of a cloud's size.
         let [a, b] = [a, b].map(|outline| 4.0 / math::sqrt(outline.moments.spread.effective_count));
         Self {

@@ -4,7 +4,9 @@
 //! can change them.
 
 use super::shape::Scratch;
-use crate::Cloud;
+use crate::cloud::{Cloud, Point};
+#[cfg(simd)]
+use crate::kernel::cost::MAX_WIDTH;
 use crate::kernel::dense::tile::{self, Scaling};
 use crate::kernel::dense::{Layout, Stack, as_floats, as_floats_mut};
 use crate::kernel::{Job, Lanes, rolled};
@@ -64,10 +66,25 @@ impl Job for Pool<'_, '_> {
                 let raw = as_floats_mut(spare)
                     .get_mut(..width * cloud.dims())
                     .unwrap_or_default();
+                let weigh = |point: &Point| match is_weighted {
+                    true => (point.weight / cloud.heaviest() * unit as f32) as u32,
+                    false => unit,
+                };
+                let mut mass = 0;
+                #[cfg(simd)]
+                if L::WIDTH > 1 && cloud.dims() >= MAX_WIDTH {
+                    let mut tile = [&[][..]; tile::VECTORS * MAX_WIDTH];
+                    for ((weight, row), point) in weights.iter_mut().zip(&mut tile).zip(&mut points)
+                    {
+                        (*row, *weight) = (point.coordinates, weigh(&point));
+                        mass += i64::from(*weight);
+                    }
+                    scaling.apply_long(lanes, layout, &tile, raw, input);
+                    return mass;
+                }
                 if filled < width {
                     raw.fill(0.0);
                 }
-                let mut mass = 0;
                 if let Some(block) = plain.as_mut().and_then(Iterator::next) {
                     transpose::<L>(block, cloud.dims(), raw);
                     weights
@@ -82,10 +99,7 @@ impl Job for Pool<'_, '_> {
                         {
                             row.get_mut(lane).into_iter().for_each(|to| *to = value);
                         }
-                        *weight = match is_weighted {
-                            true => (point.weight / cloud.heaviest() * unit as f32) as u32,
-                            false => unit,
-                        };
+                        *weight = weigh(&point);
                         mass += i64::from(*weight);
                     }
                 }

@@ -81,14 +81,14 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
         let text = (scores[0].error, gpw_report::ScoreTable(&scores).to_string());
         output.print(&Report::new(&args, &corpus, &scores, text))?;
     } else {
-        let net = file.productnet()?;
+        let (net, record) = (file.productnet()?, file.record());
         let corpus = read(
             net.shape().dims,
-            file.record().and_then(|record| record.subsampled),
+            record.as_ref().and_then(|record| record.subsampled),
         )?;
         let evaluation = eval::evaluate(&net, &corpus, args.pairs as usize, args.seed)?;
         if let Some(path) = &args.plot {
-            let history = file.record().map_or(Vec::new(), |record| record.history);
+            let history = record.map_or(Vec::new(), |record| record.history);
             plot::sheet(&args.model.to_string_lossy(), &history, &evaluation).save(path)?;
         }
         let scores = evaluation.scores;

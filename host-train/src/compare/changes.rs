@@ -66,7 +66,7 @@ impl Comparer<'_> {
             // A point that is left out travels nowhere, and would look unchanged.
             let mut nearest = Residuals::new(residuals.side);
             method::to_nearest(task.views()?, &mut nearest)?;
-            let dims = placed[0].points.dims;
+            let dims = placed[0].dims();
             for (row, distance) in residuals.distances.iter_mut().enumerate() {
                 if *distance == 0.0 {
                     *distance = nearest.distances[row];

@@ -2,7 +2,8 @@
 
 use super::{Options, recipe};
 use crate::Cloud;
-use crate::cloud::Narrowed;
+use crate::cloud::{self, Narrowed};
+use crate::gpw::Projected;
 use crate::model::Sizes;
 use anyhow::{Result, ensure};
 use cloudgap_core::Sketch;
@@ -32,9 +33,35 @@ pub struct Prepared {
 
 /// A cloud in single precision, around an origin that its partner shares.
 pub struct Placed {
-    pub points: Narrowed,
+    cloud: Cloud,
+    /// Whether the cloud's own values serve, with no copy.
+    is_narrow: bool,
+    points: OnceLock<Narrowed>,
     pub origin: Vec<f64>,
     pub sketch: OnceLock<Result<Sketch<Vec<f32>>, cloudgap_core::productnet::Error>>,
+    pub projection: OnceLock<Projected>,
+}
+
+impl Placed {
+    pub fn dims(&self) -> usize {
+        self.cloud.dims()
+    }
+
+    pub fn points(&self) -> &Narrowed {
+        self.points.get_or_init(|| self.cloud.narrow(&self.origin))
+    }
+
+    pub fn view(&self) -> Result<cloudgap_core::Cloud<'_>, Error> {
+        match self.cloud.already_narrow(&self.origin) {
+            Some(values) => cloud::view(values, self.dims(), self.cloud.weights()),
+            None => self.points().view(),
+        }
+    }
+
+    /// The points, unless narrowing cannot have moved them.
+    pub fn rounded(&self) -> Option<&Narrowed> {
+        (!self.is_narrow).then(|| self.points())
+    }
 }
 
 impl Prepared {
@@ -73,9 +100,12 @@ impl Prepared {
 
     pub fn placed_at(&self, origin: &[f64]) -> Placed {
         Placed {
-            points: self.cloud.narrow(origin),
+            cloud: self.cloud.clone(),
+            is_narrow: self.cloud.already_narrow(origin).is_some(),
+            points: OnceLock::new(),
             origin: origin.to_vec(),
             sketch: OnceLock::new(),
+            projection: OnceLock::new(),
         }
     }
 
@@ -104,7 +134,8 @@ pub fn middle_origin(mut set: Vec<&Prepared>) -> &[f64] {
 
 /// The most that narrowing can have changed the distance between two clouds.
 pub fn rounding(placed: [&Placed; 2]) -> f64 {
-    placed[0].points.rounding + placed[1].points.rounding
+    let rounded = placed.into_iter().filter_map(Placed::rounded);
+    rounded.fold(0.0, |sum, points| sum + points.rounding)
 }
 
 /// Narrows two clouds around their shared origin, and hands them to `then`.
@@ -117,19 +148,25 @@ pub fn place<T>(pair: [&Prepared; 2], then: impl FnOnce([&Placed; 2]) -> T) -> T
 }
 
 fn largest(values: &[f64]) -> f64 {
-    values.iter().fold(0.0, |most, x| x.abs().max(most))
+    // Sizes order as their bits do, and integers need not wait for each other.
+    f64::from_bits(values.iter().fold(0, |most, x| x.abs().to_bits().max(most)))
 }
 
 /// Zero if that is near, and otherwise the median. Ghost points do not move a median, and it is
 /// one of the cloud's own values, so that subtracting it from `f32` points is mostly exact.
 fn origin_of(probes: &Cloud) -> Vec<f64> {
     let (mut median, mut width, mut values) = (Vec::new(), 0.0_f64, Vec::new());
+    // No median is further out than this, so most clouds are settled by their first axes.
+    let furthest = probes.points().map(largest).fold(0.0, f64::max);
     for axis in 0..probes.dims() {
         values.clear();
         values.extend(probes.points().map(|point| point[axis]));
         values.sort_unstable_by(f64::total_cmp);
         let quarter = (values.len() + 1) / 4;
         width = width.max(values[values.len() - 1 - quarter] - values[quarter]);
+        if furthest <= NEAR_WIDTHS * width {
+            return vec![0.0; probes.dims()];
+        }
         median.push(values[values.len() / 2]);
     }
     if largest(&median) <= NEAR_WIDTHS * width {

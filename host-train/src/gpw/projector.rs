@@ -88,10 +88,14 @@ impl<'a> Projector<'a> {
 
     /// Takes each point that has weight to the latent dimensions.
     pub fn project(&self, cloud: &Narrowed) -> Result<Projected> {
+        self.project_view(cloud.view()?)
+    }
+
+    pub(crate) fn project_view(&self, cloud: cloudgap_core::Cloud) -> Result<Projected> {
         let (map, shape) = (self.map.with_centre(&self.centre)?, self.map.shape());
-        let mut storage = vec![0.0; shape.storage_len(cloud.len()) + cloud.len()];
-        let mut workspace = vec![0; shape.workspace_words()];
-        let found = map.project(cloud.view()?, &mut storage, &mut workspace)?;
+        let mut storage = vec![0.0; shape.storage_len(cloud.count()) + cloud.count()];
+        let mut workspace = vec![0; shape.fast_workspace_words()];
+        let found = map.project(cloud, &mut storage, &mut workspace)?;
         let points = || found.points.points();
         Ok(Projected {
             points: Narrowed {

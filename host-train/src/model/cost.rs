@@ -81,6 +81,6 @@ fn layer_cycles(form: Form) -> usize {
         Layout::VectorInts => {
             200 + 12 * inputs + outputs.div_ceil(4) * (100 + 46 * inputs.div_ceil(8))
         }
-        Layout::VectorFloats => 100 + 5 * inputs + outputs.div_ceil(16) * (170 + 88 * inputs),
+        Layout::VectorFloats => 100 + 5 * inputs + outputs.div_ceil(8) * (90 + 46 * inputs),
     }
 }

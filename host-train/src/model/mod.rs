@@ -25,6 +25,8 @@ pub struct ModelFile {
     len: usize,
     /// The hashes of the training columns' names, or zeros.
     columns: [u32; 2],
+    is_gpw: bool,
+    is_monitor: bool,
 }
 
 impl ModelFile {
@@ -35,10 +37,13 @@ impl ModelFile {
         aligned.copy_from_slice(bytes);
         let model = Model::from_bytes(aligned)?;
         let (len, columns) = (model.bytes(), model.value(Tag::COLUMNS).unwrap_or_default());
+        let [is_gpw, is_monitor] = [Tag::GPW, Tag::MONITOR].map(|tag| model.has(tag));
         Ok(Self {
             words,
             len,
             columns,
+            is_gpw,
+            is_monitor,
         })
     }
 
@@ -110,12 +115,12 @@ impl ModelFile {
 
     /// Whether it holds a GPW map, and not a ProductNet.
     pub fn is_gpw(&self) -> bool {
-        self.model().has(Tag::GPW)
+        self.is_gpw
     }
 
     /// Whether it holds a monitor.
     pub fn is_monitor(&self) -> bool {
-        self.model().has(Tag::MONITOR)
+        self.is_monitor
     }
 
     /// The monitor in the file.

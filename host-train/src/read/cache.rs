@@ -2,10 +2,11 @@
 
 use super::Options;
 use super::file::{CloudFile, Clouds};
-use super::spec::Spec;
+use super::spec::{Pick, Spec};
 use crate::Cloud;
 use anyhow::{Context, Result, bail};
 use std::collections::{HashMap, HashSet};
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 
 /// Well under the usual limits on open files.
@@ -22,6 +23,8 @@ pub struct Cache {
     files: HashMap<PathBuf, Held>,
     /// For each file, the clouds that have yet to be fetched.
     coming: HashMap<PathBuf, HashSet<usize>>,
+    /// The files that have nothing called `FILE#N` beside them.
+    unshadowed: HashSet<String>,
     clock: u64,
 }
 
@@ -56,6 +59,10 @@ impl Cache {
                     .extend(index.parse::<usize>());
             }
         }
+        let unshadowed = by_file
+            .iter()
+            .filter(|(file, picks)| is_unshadowed(file, picks.len()));
+        let unshadowed = unshadowed.map(|(&file, _)| file.to_owned()).collect();
         let by_path = by_file
             .into_iter()
             .map(|(file, indices)| (file.into(), indices));
@@ -63,14 +70,23 @@ impl Cache {
             options: options.clone(),
             files: HashMap::new(),
             coming: by_path.collect(),
+            unshadowed,
             clock: 0,
         }
     }
 
     /// One cloud: `FILE` or `FILE#N`.
     pub fn cloud(&mut self, spec: &Path) -> Result<Cloud> {
-        let spec = Spec::parse(spec)?;
+        let spec = self.held(spec).map_or_else(|| Spec::parse(spec), Ok)?;
         self.fetch(&spec).with_context(|| spec.file_name())
+    }
+
+    /// A cloud of an open file. Asking the disk what its name means takes longer than reading it.
+    fn held(&self, spec: &Path) -> Option<Spec> {
+        let (file, index) = spec.to_str()?.rsplit_once('#')?;
+        let (path, pick) = (PathBuf::from(file), Pick::One(index.parse().ok()?));
+        (self.unshadowed.contains(file) && self.files.contains_key(&path))
+            .then_some(Spec { path, pick })
     }
 
     fn fetch(&mut self, spec: &Spec) -> Result<Cloud> {
@@ -111,6 +127,15 @@ impl Cache {
             self.files.retain(|_, held| held.used != oldest);
         }
     }
+}
+
+/// Whether no name in the file's folder has a `#`. It gives up on a folder of over `most` names.
+fn is_unshadowed(file: &str, most: usize) -> bool {
+    let folder = Path::new(".").join(file).with_file_name("");
+    let has_no_mark = |entry: DirEntry| !entry.file_name().as_encoded_bytes().contains(&b'#');
+    folder.read_dir().is_ok_and(|entries| {
+        (entries.enumerate()).all(|(seen, entry)| seen < most && entry.is_ok_and(has_no_mark))
+    })
 }
 
 impl Held {

@@ -29,7 +29,7 @@ pub fn clouds(folder: &Path, format: Option<Format>) -> Result<(Vec<PathBuf>, us
     list(folder, &mut paths)?;
     let found = paths.len();
     paths.retain(|path| !is_hidden(path) && !path.is_dir());
-    paths.retain(|path| !(path.is_file() && super::is_matrix(path)));
+    paths.retain(|path| !is_matrix(path));
     let is_table = |path: &Path| Format::of_name(path) == Some(Format::Table);
     let scans = paths
         .iter()
@@ -75,6 +75,16 @@ fn list(folder: &Path, paths: &mut Vec<PathBuf>) -> Result<()> {
 fn is_hidden(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default();
     name.as_encoded_bytes().starts_with(b".")
+}
+
+/// Only the files that `matrix` can have written are opened.
+fn is_matrix(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["csv", "npy"]
+        .iter()
+        .any(|name| extension.eq_ignore_ascii_case(name))
+        && path.is_file()
+        && super::is_matrix(path)
 }
 
 fn is_companion(path: &Path) -> bool {

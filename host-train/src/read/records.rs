@@ -292,7 +292,7 @@ fn decode<T: Float>(
 ) -> Result<(Buffer<T>, bool)> {
     let dims = fields.len();
     limits::check_cloud(rows.len(), dims)?;
-    let mut values = Buffer::<T>::zeroed(rows.len() * dims)?;
+    let mut values = Buffer::<T>::unfilled(rows.len() * dims)?;
     let row_bytes = dims * size_of::<T>();
     let block_rows = (BLOCK_BYTES / fields[0].stride.max(row_bytes as u64)).max(1) as usize;
     let task_rows = TASK_BYTES.div_ceil(row_bytes);

@@ -53,6 +53,23 @@ fn rows_come_in_order_and_match_single_comparisons_on_any_threads() {
 }
 
 #[test]
+fn a_file_named_like_a_pick_is_read_even_while_the_log_is_open() {
+    let desk = Desk::new();
+    let frames = (0..9).flat_map(|frame| [f64::from(frame); 2]);
+    desk.table("log.csv", "frame,x", &Vec::from_iter(frames));
+    let rows = (1..9).map(|b| format!("log.csv#0,log.csv#{b}\n"));
+    desk.write("list.csv", "a,b\n".to_owned() + &String::from_iter(rows));
+    let last = || {
+        desk.run("compare --pairs list.csv --input-format csv --json")
+            .lines()[7]
+            .clone()
+    };
+    assert_eq!(last()["distance"], 8.0);
+    desk.write("log.csv#8", "x\n50\n");
+    assert_eq!(last()["distance"], 50.0);
+}
+
+#[test]
 fn a_bad_row_is_reported_and_the_rest_go_on() {
     let desk = Desk::new();
     log(&desk, "log.csv", [0.0, 0.0]);

@@ -49,6 +49,31 @@ fn every_way_to_project_gives_the_same_points() {
 }
 
 #[test]
+fn the_fast_workspace_gives_the_same_bits() {
+    for (seed, isa) in (0..40).flat_map(|seed| Isa::all().map(move |isa| (seed, isa))) {
+        with_map(seed, |map, readings| {
+            let (shape, points) = (map.shape(), 1 + seed as usize % 9);
+            let cloud = Cloud::from_flat(&readings[..21 * points], 21).unwrap();
+            let cloud = cloud
+                .with_weights(&[3.0, 0.0, 1.0, 2.0, 1.0, 5.0, 1.0, 2.0, 4.0][..points])
+                .unwrap();
+            let [lean, fast] =
+                [shape.workspace_words(), shape.fast_workspace_words()].map(|words| {
+                    let mut storage = vec![0.0; shape.storage_len(points) + points];
+                    let memory = &mut vec![u64::MAX; words];
+                    let summary = map
+                        .on(isa)
+                        .project(cloud, &mut storage, memory)
+                        .unwrap()
+                        .summary;
+                    (storage, summary)
+                });
+            assert_eq!(lean, fast, "seed {seed} on {}", isa.name());
+        });
+    }
+}
+
+#[test]
 fn the_stated_memory_is_enough_and_less_is_refused() {
     with_map(3, |map, readings| {
         let (shape, cloud) = (map.shape(), Cloud::from_flat(readings, 21).unwrap());

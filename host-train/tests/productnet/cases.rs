@@ -68,7 +68,7 @@ pub fn estimate(net: &ProductNet, a: &Points, b: &Points) -> Estimate {
 }
 
 pub fn network(fixed: bool, rng: &mut ChaCha8Rng) -> Network {
-    let dims = [1, 2, 3, 4, 7, 20][rng.random_range(0..6)];
+    let dims = [1, 2, 3, 4, 7, 20, 35][rng.random_range(0..7)];
     let metric = [Metric::W1, Metric::W2, Metric::Hausdorff][rng.random_range(0..3)];
     let widths = widths::random(40, rng);
     let mut network = Network::random(metric, dims, &widths, rng);

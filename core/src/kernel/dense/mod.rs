@@ -3,6 +3,8 @@
 //! A *point* layer takes a [`tile`] of many points at once, a point in each lane. A *vector* layer
 //! takes one vector, an output in each lane. Each comes in `f32` and in 16-bit integers.
 
+#[cfg(simd)]
+pub(crate) mod batch;
 #[cfg(dsp)]
 mod dsp;
 #[cfg(dsp_fpu)]

@@ -3,6 +3,8 @@
 
 use super::layout::POINT_GROUP;
 use super::{Dense, Layout, as_floats, as_floats_mut};
+#[cfg(simd)]
+use crate::kernel::cost::MAX_WIDTH;
 use crate::kernel::{Lanes, rolled};
 use core::array::from_fn;
 
@@ -138,6 +140,37 @@ impl Scaling<'_> {
         }
     }
 
+    /// As [`apply`](Self::apply), straight from a tile's points, of which the spare ones are empty.
+    /// It takes a vector of axes at a time through `raw`, which so stays in the nearest cache.
+    #[cfg(simd)]
+    #[inline(always)]
+    pub fn apply_long<L: Lanes>(
+        &self,
+        lanes: L,
+        layout: Layout,
+        tile: &[&[f32]],
+        raw: &mut [f32],
+        output: &mut [i32],
+    ) {
+        let rows = L::WIDTH >> usize::from(layout.is_quantised());
+        let parts = self
+            .centre
+            .chunks(L::WIDTH)
+            .zip(output.chunks_mut(rows * points::<L>()));
+        for (part, (centre, output)) in parts.enumerate() {
+            for (vector, some) in tile.chunks_exact(L::WIDTH).take(VECTORS).enumerate() {
+                let square = transposed(lanes, some, part * L::WIDTH);
+                for axis in 0..L::WIDTH {
+                    lanes.store(
+                        square[axis],
+                        &mut raw[axis * points::<L>() + vector * L::WIDTH..],
+                    );
+                }
+            }
+            Scaling { centre, ..*self }.apply(lanes, layout, raw, output);
+        }
+    }
+
     #[inline(always)]
     fn scale_row<L: Lanes>(&self, lanes: L, row: &[f32], centre: f32) -> [L::Floats; VECTORS] {
         let mut row = load_row(lanes, row);
@@ -150,6 +183,36 @@ impl Scaling<'_> {
         }
         row
     }
+}
+
+/// A vector for each axis from `first` on, with a lane for each point. Missing values are 0.
+#[cfg(simd)]
+#[inline(always)]
+fn transposed<L: Lanes>(lanes: L, points: &[&[f32]], first: usize) -> [L::Floats; MAX_WIDTH] {
+    let mut square = [lanes.splat(0.0); MAX_WIDTH];
+    for lane in 0..L::WIDTH {
+        let rest = points[lane].get(first..).unwrap_or_default();
+        if rest.len() >= L::WIDTH {
+            square[lane] = lanes.load(rest);
+        } else if !rest.is_empty() {
+            square[lane] = lanes.load(&padded(rest));
+        }
+    }
+    // Each perfect shuffle turns a value's row and column, as one number, by a bit.
+    for _ in 0..L::WIDTH.ilog2() {
+        let before = square;
+        for row in 0..L::WIDTH / 2 {
+            [square[2 * row], square[2 * row + 1]] =
+                lanes.interleave(before[row], before[row + L::WIDTH / 2]);
+        }
+    }
+    square
+}
+
+#[cfg(simd)]
+#[inline(always)]
+fn padded(values: &[f32]) -> [f32; MAX_WIDTH] {
+    from_fn(|at| values.get(at).copied().unwrap_or_default())
 }
 
 /// Adds each row of `tile`, times `weights`, to that feature's vector in `sums`.

@@ -36,12 +36,18 @@ impl Job for Forward<'_> {
                 Layout::VectorInts => ints(lanes, &layer, self.values, self.scratch),
                 Layout::PointFloats | Layout::PointInts => {}
             }
-            if layer.form.activation == Activation::MaxMin {
-                let pairs = self.values.as_chunks_mut().0.iter_mut();
-                for [a, b] in rolled(pairs.take(usize::from(layer.form.outputs / 2))) {
-                    (*a, *b) = (math::max(*a, *b), math::min(*a, *b));
-                }
-            }
+            order_pairs(&layer, self.values);
+        }
+    }
+}
+
+/// The max/min activation, if the layer has it.
+#[inline(always)]
+pub(super) fn order_pairs(layer: &Dense, values: &mut [f32]) {
+    if layer.form.activation == Activation::MaxMin {
+        let pairs = values.as_chunks_mut().0.iter_mut();
+        for [a, b] in rolled(pairs.take(usize::from(layer.form.outputs / 2))) {
+            (*a, *b) = (math::max(*a, *b), math::min(*a, *b));
         }
     }
 }
@@ -62,24 +68,40 @@ fn floats<L: Lanes>(
     {
         *to = *from;
     }
+    // One lane takes half a group at a time, so that it can leave out a half that is padding.
+    let span = VECTOR_GROUP >> usize::from(L::WIDTH == 1);
+    let mut wanted = usize::from(layer.form.outputs);
     let groups = layer.floats().chunks_exact(layer.form.block_words().max(1));
     for (group, output) in groups.zip(values.as_chunks_mut::<VECTOR_GROUP>().0) {
         let [biases, weights @ ..] = group.as_chunks::<VECTOR_GROUP>().0 else {
             return;
         };
-        // Only the first `VECTOR_GROUP / WIDTH` sums are used, and the rest compile away.
-        let mut sums = [lanes.splat(0.0); VECTOR_GROUP];
-        for (sum, biases) in sums.iter_mut().zip(biases.chunks_exact(L::WIDTH)) {
-            *sum = lanes.load(biases);
-        }
-        for (weights, &input) in rolled(weights.iter().zip(&*inputs)) {
-            for (sum, weights) in sums.iter_mut().zip(weights.chunks_exact(L::WIDTH)) {
-                *sum = lanes.mul_add(lanes.load(weights), lanes.splat(input), *sum);
+        for part in rolled(0..wanted.min(VECTOR_GROUP).div_ceil(span)) {
+            let first = part * span % VECTOR_GROUP;
+            // Only the first `span / WIDTH` sums are used, and the rest compile away.
+            let mut sums = [lanes.splat(0.0); VECTOR_GROUP];
+            for (sum, biases) in sums
+                .iter_mut()
+                .zip(biases[first..first + span].chunks_exact(L::WIDTH))
+            {
+                *sum = lanes.load(biases);
+            }
+            for (weights, &input) in rolled(weights.iter().zip(&*inputs)) {
+                for (sum, weights) in sums
+                    .iter_mut()
+                    .zip(weights[first..first + span].chunks_exact(L::WIDTH))
+                {
+                    *sum = lanes.mul_add(lanes.load(weights), lanes.splat(input), *sum);
+                }
+            }
+            for (sum, to) in sums
+                .into_iter()
+                .zip(output[first..first + span].chunks_exact_mut(L::WIDTH))
+            {
+                lanes.store(lanes.max(sum, sum * slope), to);
             }
         }
-        for (sum, to) in sums.into_iter().zip(output.chunks_exact_mut(L::WIDTH)) {
-            lanes.store(lanes.max(sum, sum * slope), to);
-        }
+        wanted = wanted.saturating_sub(VECTOR_GROUP);
     }
 }
 

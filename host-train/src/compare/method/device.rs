@@ -165,7 +165,7 @@ impl Solve for Remote<'_> {
 /// A model may have a centre of its own, so its points go back to where they were read. The
 /// rounding is what that adds.
 fn as_sent(placed: &Placed, is_model: bool) -> Result<Narrowed> {
-    let mut sent = placed.points.clone();
+    let mut sent = placed.points().clone();
     sent.rounding = 0.0;
     if is_model && placed.origin.iter().any(|&axis| axis != 0.0) {
         let values = sent.coordinates.iter().zip(placed.origin.iter().cycle());

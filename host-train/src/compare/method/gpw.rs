@@ -1,6 +1,6 @@
 //! GPW: the distance after a non-expansive map, which is a model's or is fitted to the pair.
 
-use super::{Answer, Options, Residuals, Solve, Task};
+use super::{Answer, Options, Placed, Residuals, Solve, Task};
 use crate::compare::{Explanation, Step, metric_name};
 use crate::gpw::{Projected, Projector};
 use crate::solve::Request;
@@ -50,18 +50,23 @@ impl<'a> Projection<'a> {
     fn run<T>(
         &self,
         task: &Task,
-        then: impl FnOnce(&Projector, [Projected; 2]) -> Result<T>,
+        then: impl FnOnce(&Projector, [&Projected; 2]) -> Result<T>,
     ) -> Result<(Answer, T)> {
-        let clouds = task.placed.map(|placed| &placed.points);
-        let file;
-        let map = match self {
-            Self::Trained(map) => Projector::new(**map, &task.placed[0].origin)?,
+        let (file, fitted);
+        let (map, projected) = match self {
+            Self::Trained(map) => {
+                let map = Projector::new(**map, &task.placed[0].origin)?;
+                let [a, b] = task.placed.map(|placed| projected_once(&map, placed));
+                (map, [a?, b?])
+            }
             Self::Fitted(options) => {
+                let clouds = task.placed.map(Placed::points);
                 file = fit::fit_pair(clouds, options)?.export()?;
-                Projector::new(file.gpw()?, &vec![0.0; clouds[0].dims])?
+                let map = Projector::new(file.gpw()?, &vec![0.0; clouds[0].dims])?;
+                fitted = [map.project(clouds[0])?, map.project(clouds[1])?];
+                (map, fitted.each_ref())
             }
         };
-        let projected = [map.project(clouds[0])?, map.project(clouds[1])?];
         // A threshold is about the distance in all the dimensions, so it cannot stop this solve.
         let stop = Stop {
             threshold: None,
@@ -70,11 +75,21 @@ impl<'a> Projection<'a> {
         let answer = Answer {
             iterations: None,
             latent: Some(map.core().shape().latent),
-            ..Answer::solved("gpw", map.distance(projected.each_ref(), stop)?)
+            ..Answer::solved("gpw", map.distance(projected, stop)?)
         };
-        let rounding = map.rounding(clouds[0]) + map.rounding(clouds[1]);
+        let rounded = task.placed.into_iter().filter_map(Placed::rounded);
+        let rounding = rounded.fold(0.0, |sum, points| sum + map.rounding(points));
         Ok((answer.widened(rounding), then(&map, projected)?))
     }
+}
+
+/// A cloud keeps its projection for its other pairs.
+fn projected_once<'p>(map: &Projector, placed: &'p Placed) -> Result<&'p Projected> {
+    if let Some(projected) = placed.projection.get() {
+        return Ok(projected);
+    }
+    let projected = map.project_view(placed.view()?)?;
+    Ok(placed.projection.get_or_init(|| projected))
 }
 
 impl Solve for Projection<'_> {
@@ -84,10 +99,10 @@ impl Solve for Projection<'_> {
 
     fn explain(&self, task: &Task) -> Result<(Answer, Option<Explanation>)> {
         self.run(task, |map, projected| {
-            let clouds = task.placed.map(|placed| &placed.points);
+            let clouds = task.placed.map(Placed::points);
             Ok(Some(Explanation {
                 shares: fit::attribution(map, clouds, task.options.seed)?,
-                clouds: projected.map(|projected| projected.points),
+                clouds: projected.map(|projected| projected.points.clone()),
             }))
         })
     }
@@ -105,7 +120,7 @@ impl Solve for Projection<'_> {
     }
 
     /// Its bounds allow for that themselves, since the gains decide how much it matters.
-    fn rounding(&self, _: [&super::Placed; 2]) -> f64 {
+    fn rounding(&self, _: [&Placed; 2]) -> f64 {
         0.0
     }
 }

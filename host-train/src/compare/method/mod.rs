@@ -90,7 +90,7 @@ pub struct Task<'a> {
 
 impl Task<'_> {
     pub fn views(&self) -> Result<[Cloud<'_>; 2]> {
-        Ok([self.placed[0].points.view()?, self.placed[1].points.view()?])
+        Ok([self.placed[0].view()?, self.placed[1].view()?])
     }
 
     /// When to stop, where `tolerance` is the method's own default.

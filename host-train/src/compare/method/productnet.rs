@@ -41,7 +41,7 @@ impl<'a> Net<'a> {
     }
 
     fn sketch(net: &ProductNet, placed: &Placed) -> Result<Sketch<Vec<f32>>, Error> {
-        let (cloud, shape) = (placed.points.view()?, net.shape());
+        let (cloud, shape) = (placed.view()?, net.shape());
         if cloud.dims() != shape.dims {
             return Err(Error::Dims {
                 cloud: cloud.dims(),
@@ -67,7 +67,7 @@ impl Solve for Net<'_> {
     }
 
     fn solve(&self, task: &Task, _: Option<&mut Residuals>) -> Result<Answer> {
-        let net = self.net(task.placed[0].points.dims)?;
+        let net = self.net(task.placed[0].dims())?;
         let [a, b] = task.placed.map(|placed| {
             let sketch = placed.sketch.get_or_init(|| Self::sketch(net, placed));
             sketch.as_ref().map_err(|error| *error)

@@ -27,7 +27,7 @@ impl Solve for Yaw {
         let [a, b] = task.placed.map(|placed| {
             let mut origin = placed.origin.clone();
             origin.iter_mut().take(2).for_each(|axis| *axis = 0.0);
-            placed.points.widen(&placed.origin).narrow(&origin)
+            placed.points().widen(&placed.origin).narrow(&origin)
         });
         let (rounding, a, b) = (a.rounding + b.rounding, a.view()?, b.view()?);
         ensure!(

@@ -3,6 +3,7 @@
 use crate::read::lines::quoted;
 use crate::read::{Decimal, Delimiter};
 use anyhow::{Result, bail};
+use std::borrow::Cow;
 
 const MISSING: [&str; 14] = [
     "na", "n/a", "#n/a", "<na>", "null", "none", "-", "?", "#div/0!", "#num!", "#value!",
@@ -58,11 +59,14 @@ impl Number {
     fn parse(text: &str) -> Option<Self> {
         // Spreadsheets force a cell to be text with a leading apostrophe, or as ="1.5".
         let text = text.trim_start_matches(['\'', '=']).trim_matches('"');
-        let text = text.replace(['−', '–'], "-");
+        let text = match text.is_ascii() {
+            true => Cow::Borrowed(text),
+            false => text.replace(['−', '–'], "-").into(),
+        };
         let unsigned = text.strip_prefix(['-', '+']).unwrap_or(&text);
         let sign = &text[..text.len() - unsigned.len()];
         if !unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.' || c == ',') {
-            let value = fast_float2::parse(&text).ok()?;
+            let value = fast_float2::parse(&*text).ok()?;
             return Some(Self {
                 value,
                 mark: None,
@@ -97,9 +101,12 @@ impl Number {
         {
             return None;
         }
+        let plain = match grouped || mark == Some(Decimal::Comma) {
+            true => Cow::Owned([sign, &groups.concat(), ".", fraction, exponent].concat()),
+            false => Cow::Borrowed(&*text),
+        };
         Some(Self {
-            value: fast_float2::parse([sign, &groups.concat(), ".", fraction, exponent].concat())
-                .ok()?,
+            value: fast_float2::parse(&*plain).ok()?,
             mark,
             ambiguous: !grouped && leads(whole) && fraction.len() == 3 && exponent.is_empty(),
             grouped: whole.contains(['.', ',']),

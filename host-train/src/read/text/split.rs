@@ -137,30 +137,35 @@ pub fn detect(lines: &mut Lines, decimal_commas: bool) -> Result<Delimiter> {
             sample.push(line.to_vec());
         }
     }
-    let mut best = (0, Delimiter::Space);
-    for delimiter in [
+    let holds = |byte| sample.iter().any(|line| line.contains(&byte));
+    let mut rivals = vec![
         Delimiter::Tab,
         Delimiter::Semicolon,
         Delimiter::Bar,
         Delimiter::Comma,
         Delimiter::Space,
-    ] {
-        let unquoted = || !sample.iter().any(|line| line.contains(&b'"'));
-        if delimiter == Delimiter::Comma && decimal_commas && unquoted() {
-            continue;
-        }
-        if sample.iter().any(|line| line.contains(&delimiter.byte()))
-            || best.0 > 0 && delimiter == Delimiter::Space
-        {
-            // Labels such as "scan 12" must not win it for spaces over a real delimiter.
-            let digits = score(
-                &sample,
-                delimiter,
-                delimiter == Delimiter::Space && best.0 > 0,
-            );
-            if digits > best.0 {
-                best = (digits, delimiter);
-            }
+    ];
+    rivals.retain(|&delimiter| match delimiter {
+        Delimiter::Comma if decimal_commas && !holds(b'"') => false,
+        Delimiter::Space => holds(b' ') || holds(b'\t'),
+        _ => holds(delimiter.byte()),
+    });
+    // With no rival, one row of numbers settles it.
+    if let [only] = rivals[..]
+        && (only == Delimiter::Space || score(&sample[sample.len() - 1..], only, false) > 0)
+    {
+        return Ok(only);
+    }
+    let mut best = (0, Delimiter::Space);
+    for delimiter in rivals {
+        // Labels such as "scan 12" must not win it for spaces over a real delimiter.
+        let digits = score(
+            &sample,
+            delimiter,
+            delimiter == Delimiter::Space && best.0 > 0,
+        );
+        if digits > best.0 {
+            best = (digits, delimiter);
         }
     }
     Ok(best.1)
