@@ -1,7 +1,8 @@
 //! The distances between every two clouds of a set.
 
+use super::member::{Member, settle};
 use super::method::Answer;
-use super::prepared::{self, Placed, Prepared};
+use super::prepared::Prepared;
 use super::{Comparer, Step, metric_name};
 use crate::text::cell;
 use crate::{Cloud, buffer, npy, progress};
@@ -15,8 +16,8 @@ use std::io::Write;
 /// The most clouds in a [`Matrix`], which then takes 1.6 GB.
 pub const MAX_CLOUDS: usize = 20_000;
 
-/// The share of a distance that may be lost by sketching around the whole set's origin.
-const SKETCH_ROUNDING: f64 = 1e-4;
+/// Clouds wait to be sketched until they hold this many values, and there are a few for each core.
+const WAITING_VALUES: usize = 1 << 18;
 
 /// A symmetric table of distances, with zeros on its diagonal.
 #[derive(Clone, Debug)]
@@ -82,13 +83,6 @@ impl Tally {
     }
 }
 
-/// A cloud of the set.
-struct Member {
-    prepared: Prepared,
-    /// For a method that sketches: the cloud around the set's origin, and the rounding there.
-    home: Option<(Placed, f64)>,
-}
-
 impl Comparer<'_> {
     /// Compares every two of some named clouds, on all cores. An empty cloud does not stop it.
     ///
@@ -111,6 +105,7 @@ impl Comparer<'_> {
         );
         let (names, mut members, mut summary) = self.gather(named)?;
         if self.is_learned() {
+            self.shrink(&mut members);
             settle(&mut members);
         }
         let count = names.len();
@@ -132,7 +127,7 @@ impl Comparer<'_> {
                 let mut tally = Tally::default();
                 for (cell, column) in cells.iter_mut().zip(row + 1 + index * batch..) {
                     let Some(b) = &members[column] else { continue };
-                    let answer = self.answer_members(a, b).with_context(|| {
+                    let answer = self.answer_members([a, b]).with_context(|| {
                         format!("cannot compare {} with {}", names[row], names[column])
                     })?;
                     *cell = answer.distance;
@@ -158,6 +153,7 @@ impl Comparer<'_> {
     ) -> Result<(Vec<String>, Vec<Option<Member>>, Summary)> {
         let (mut names, mut members) = (Vec::new(), Vec::new());
         let (mut summary, mut first_dims, mut subsampled) = (Summary::default(), None, 0);
+        let (mut sketched, mut values) = (0, 0);
         for entry in named {
             let (name, cloud) = entry?;
             ensure!(
@@ -179,11 +175,17 @@ impl Comparer<'_> {
             }
             summary.empty += usize::from(prepared.is_none());
             summary.dropped += cloud.dropped();
-            members.push(prepared.map(|prepared| Member {
-                prepared,
-                home: None,
-            }));
+            members.push(prepared.map(|prepared| Member::Whole(prepared.into(), None)));
             names.push(name);
+            values += cloud.len() * cloud.dims();
+            let waiting = &mut members[sketched..];
+            if self.is_learned()
+                && values >= WAITING_VALUES
+                && waiting.len() >= 4 * rayon::current_num_threads()
+            {
+                self.shrink(waiting);
+                (sketched, values) = (members.len(), 0);
+            }
         }
         summary.clouds = names.len();
         ensure!(
@@ -201,16 +203,6 @@ impl Comparer<'_> {
         (summary.steps).extend(last.map(|step| step.to_string()));
         Ok((names, members, summary))
     }
-
-    fn answer_members(&self, a: &Member, b: &Member) -> Result<Answer> {
-        if let (Some((a, a_rounding)), Some((b, b_rounding))) = (&a.home, &b.home) {
-            let answer = self.answer_placed([a, b])?;
-            if a_rounding + b_rounding < SKETCH_ROUNDING * f64::from(answer.distance) {
-                return Ok(answer);
-            }
-        }
-        self.answer([&a.prepared, &b.prepared])
-    }
 }
 
 fn is_emptiness(error: &anyhow::Error) -> bool {
@@ -220,18 +212,6 @@ fn is_emptiness(error: &anyhow::Error) -> bool {
         Some(cloud::Error::Empty | cloud::Error::Weightless)
     );
     is_bare || error.downcast_ref() == Some(&prepare::Error::NothingLeft)
-}
-
-/// Places every cloud around one origin, so that each is sketched once.
-fn settle(members: &mut [Option<Member>]) {
-    let all = members.iter().flatten().map(|member| &member.prepared);
-    let origin = prepared::middle_origin(all.collect()).to_vec();
-    members.par_iter_mut().flatten().for_each(|member| {
-        let own = member.prepared.origin.iter().zip(&origin);
-        let away = own.fold(0.0, |most, (own, set)| (own - set).abs().max(most));
-        let placed = member.prepared.placed_at(&origin);
-        member.home = Some((placed, away * f64::from(f32::EPSILON)));
-    });
 }
 
 /// Copies the upper triangle to the lower, in blocks that fit a cache.

@@ -18,6 +18,7 @@ mod comparison;
 mod explain;
 mod list;
 mod matrix;
+mod member;
 mod method;
 mod noise;
 mod options;

@@ -58,6 +58,19 @@ impl Placed {
         }
     }
 
+    /// With no points, but with their sketch and their rounding.
+    pub fn sketch_alone(&self) -> Self {
+        let emptied = self.rounded().map(|points| points.select(&[]));
+        Self {
+            cloud: self.cloud.select(&[]),
+            is_narrow: self.is_narrow,
+            points: emptied.map_or_else(OnceLock::new, OnceLock::from),
+            origin: self.origin.clone(),
+            sketch: self.sketch.clone(),
+            projection: OnceLock::new(),
+        }
+    }
+
     /// The points, unless narrowing cannot have moved them.
     pub fn rounded(&self) -> Option<&Narrowed> {
         (!self.is_narrow).then(|| self.points())
@@ -109,6 +122,10 @@ impl Prepared {
         }
     }
 
+    pub fn at_zero(&self) -> &Placed {
+        (self.at_zero).get_or_init(|| self.placed_at(&vec![0.0; self.cloud.dims()]))
+    }
+
     pub fn is_same(&self, other: &Self) -> bool {
         self.probes == other.probes && self.cloud == other.cloud
     }
@@ -126,10 +143,10 @@ fn shared_origin(pair: [&Prepared; 2]) -> &[f64] {
     if a <= b { a.1 } else { b.1 }
 }
 
-/// An origin that suits most of a set, which is not empty.
-pub fn middle_origin(mut set: Vec<&Prepared>) -> &[f64] {
+/// An origin that suits most of a set.
+pub fn middle_origin(mut set: Vec<&Prepared>) -> Option<&[f64]> {
     set.sort_by(|a, b| largest(&a.origin).total_cmp(&largest(&b.origin)));
-    &set[set.len() / 2].origin
+    Some(&set.get(set.len() / 2)?.origin)
 }
 
 /// The most that narrowing can have changed the distance between two clouds.
@@ -142,7 +159,7 @@ pub fn rounding(placed: [&Placed; 2]) -> f64 {
 pub fn place<T>(pair: [&Prepared; 2], then: impl FnOnce([&Placed; 2]) -> T) -> T {
     let origin = shared_origin(pair);
     if largest(origin) == 0.0 {
-        return then(pair.map(|side| side.at_zero.get_or_init(|| side.placed_at(origin))));
+        return then(pair.map(Prepared::at_zero));
     }
     then(pair.map(|side| side.placed_at(origin)).each_ref())
 }

@@ -80,3 +80,24 @@ fn sketches_keep_a_centimetre_across_a_country() {
     let rows = desk.run("matrix set --model w1.cgm --json").lines();
     assert!((rows[3]["distances"][4].as_f64().unwrap() - 0.01).abs() < 1e-5);
 }
+
+#[test]
+fn clouds_that_are_kept_as_sketches_alone_give_the_distances_of_compare() {
+    let desk = Desk::new();
+    desk.models(2);
+    let mut rows = Vec::new();
+    for frame in 0..20_u32 {
+        let east = if frame % 7 == 3 { 1e4 } else { 0.0 };
+        for point in shifted(&random(frame.into(), 16_000), &[east, 0.0]).chunks(2) {
+            rows.extend([frame.into(), point[0], point[1]]);
+        }
+    }
+    desk.table("log.csv", "frame,x,y", &rows);
+    let rows = desk
+        .run("matrix log.csv --model w1.cgm --json --threads 1")
+        .lines();
+    for (a, b) in [(0, 1), (2, 19), (3, 4), (3, 17)] {
+        let alone = desk.json(&format!("compare log.csv#{a} log.csv#{b} --model w1.cgm"));
+        assert_near(&alone, rows[a]["distances"][b].as_f64().unwrap(), 1e-4);
+    }
+}
