@@ -93,6 +93,8 @@ impl Unit {
             Self::Count(name) if value < 1e6 => (value / 1e3, format!("k {name}")),
             Self::Count(name) => (value / 1e6, format!("M {name}")),
         };
-        format!("{} {}", significant(value), name.trim())
+        format!("{} {name}", significant(value))
+            .trim_end()
+            .to_owned()
     }
 }
