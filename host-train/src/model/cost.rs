@@ -81,6 +81,9 @@ fn layer_cycles(form: Form) -> usize {
         Layout::VectorInts => {
             200 + 12 * inputs + outputs.div_ceil(4) * (100 + 46 * inputs.div_ceil(8))
         }
-        Layout::VectorFloats => 100 + 5 * inputs + outputs.div_ceil(8) * (90 + 46 * inputs),
+        Layout::VectorFloats => {
+            let halves = outputs.div_ceil(8);
+            100 + 5 * inputs + halves / 2 * (170 + 88 * inputs) + halves % 2 * (100 + 52 * inputs)
+        }
     }
 }

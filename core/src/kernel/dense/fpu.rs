@@ -11,6 +11,19 @@ use crate::kernel::pairs::ROUNDING_MAGIC;
 use crate::kernel::{math, rolled};
 use core::arch::asm;
 
+/// An operation on each of `s0` to `s7`. With `.irp`, the compiler would take the code for shorter
+/// than it is, and could put a constant out of its load's reach.
+#[rustfmt::skip]
+macro_rules! each {
+    ($op:literal, $rest:literal) => {
+        concat!(
+            $op, " s0, s0", $rest, "\n", $op, " s1, s1", $rest, "\n", $op, " s2, s2", $rest, "\n",
+            $op, " s3, s3", $rest, "\n", $op, " s4, s4", $rest, "\n", $op, " s5, s5", $rest, "\n",
+            $op, " s6, s6", $rest, "\n", $op, " s7, s7", $rest,
+        )
+    };
+}
+
 /// An operation on each of `s0` to `s7`, with its partner among `s8` to `s15`.
 #[rustfmt::skip]
 macro_rules! each_with_other {
@@ -32,10 +45,8 @@ pub fn round(values: &[f32], gain: f32, pairs: &mut [i32]) {
             asm!(
                 "vldm {values}, {{s0-s7}}",
                 "vmov s8, s9, {gain}, {magic}",
-                ".irp value, s0, s1, s2, s3, s4, s5, s6, s7",
-                "vmul.f32 \\value, \\value, s8",
-                "vadd.f32 \\value, \\value, s9",
-                ".endr",
+                each!("vmul.f32", ", s8"),
+                each!("vadd.f32", ", s9"),
                 "vmov {a}, {second}, s0, s1",
                 "bfi {a}, {second}, #16, #16",
                 "vmov {b}, {second}, s2, s3",
@@ -73,10 +84,8 @@ pub fn rescale(
             "vmov s16, {step}",
             "2:",
             "vldm {sums}!, {{s0-s7}}",
-            ".irp value, s0, s1, s2, s3, s4, s5, s6, s7",
-            "vcvt.f32.s32 \\value, \\value",
-            "vmul.f32 \\value, \\value, s16",
-            ".endr",
+            each!("vcvt.f32.s32", ""),
+            each!("vmul.f32", ", s16"),
             "vldm {scales}!, {{s8-s15}}",
             each_with_other!("vmul.f32"),
             "vldm {biases}!, {{s8-s15}}",

@@ -68,40 +68,44 @@ fn floats<L: Lanes>(
     {
         *to = *from;
     }
-    // One lane takes half a group at a time, so that it can leave out a half that is padding.
-    let span = VECTOR_GROUP >> usize::from(L::WIDTH == 1);
     let mut wanted = usize::from(layer.form.outputs);
     let groups = layer.floats().chunks_exact(layer.form.block_words().max(1));
     for (group, output) in groups.zip(values.as_chunks_mut::<VECTOR_GROUP>().0) {
-        let [biases, weights @ ..] = group.as_chunks::<VECTOR_GROUP>().0 else {
-            return;
-        };
-        for part in rolled(0..wanted.min(VECTOR_GROUP).div_ceil(span)) {
-            let first = part * span % VECTOR_GROUP;
-            // Only the first `span / WIDTH` sums are used, and the rest compile away.
-            let mut sums = [lanes.splat(0.0); VECTOR_GROUP];
-            for (sum, biases) in sums
-                .iter_mut()
-                .zip(biases[first..first + span].chunks_exact(L::WIDTH))
-            {
-                *sum = lanes.load(biases);
-            }
-            for (weights, &input) in rolled(weights.iter().zip(&*inputs)) {
-                for (sum, weights) in sums
-                    .iter_mut()
-                    .zip(weights[first..first + span].chunks_exact(L::WIDTH))
-                {
-                    *sum = lanes.mul_add(lanes.load(weights), lanes.splat(input), *sum);
-                }
-            }
-            for (sum, to) in sums
-                .into_iter()
-                .zip(output[first..first + span].chunks_exact_mut(L::WIDTH))
-            {
-                lanes.store(lanes.max(sum, sum * slope), to);
-            }
+        let group = group.as_chunks().0;
+        // One lane pays for each output, so it leaves out a half that is padding.
+        const HALF: usize = VECTOR_GROUP / 2;
+        match L::WIDTH == 1 && wanted <= HALF {
+            true => float_group::<L, HALF>(lanes, group, inputs, slope, output),
+            false => float_group::<L, VECTOR_GROUP>(lanes, group, inputs, slope, output),
         }
         wanted = wanted.saturating_sub(VECTOR_GROUP);
+    }
+}
+
+/// The first `OUTPUTS` of a group.
+#[inline(always)]
+fn float_group<L: Lanes, const OUTPUTS: usize>(
+    lanes: L,
+    group: &[[f32; VECTOR_GROUP]],
+    inputs: &[f32],
+    slope: L::Floats,
+    output: &mut [f32; VECTOR_GROUP],
+) {
+    let [biases, weights @ ..] = group else {
+        return;
+    };
+    // Only the first `OUTPUTS / WIDTH` sums are used, and the rest compile away.
+    let mut sums = [lanes.splat(0.0); OUTPUTS];
+    for (sum, biases) in sums.iter_mut().zip(biases.chunks_exact(L::WIDTH)) {
+        *sum = lanes.load(biases);
+    }
+    for (weights, &input) in rolled(weights.iter().zip(inputs)) {
+        for (sum, weights) in sums.iter_mut().zip(weights.chunks_exact(L::WIDTH)) {
+            *sum = lanes.mul_add(lanes.load(weights), lanes.splat(input), *sum);
+        }
+    }
+    for (sum, to) in sums.into_iter().zip(output.chunks_exact_mut(L::WIDTH)) {
+        lanes.store(lanes.max(sum, sum * slope), to);
     }
 }
 
