@@ -13,7 +13,7 @@ const RAM: usize = 16 * 1024;
 pub const READING: Workload = Workload {
     name: "gpw-reading",
     max_cycles: 20_000,
-    instructions: 8_466,
+    instructions: 6_373,
     run: || run(false, 1),
 };
 
