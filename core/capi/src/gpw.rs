@@ -47,12 +47,7 @@ pub unsafe extern "C" fn cloudgap_projection_len(
     model: *const CloudgapModel,
     points: usize,
 ) -> usize {
-    let len = |map: &Gpw| {
-        map.shape()
-            .storage_len(points)
-            .saturating_add(points)
-            .saturating_add(HEAD_LEN)
-    };
+    let len = |map: &Gpw| map.shape().weighted_len(points).saturating_add(HEAD_LEN);
     CloudgapModel::map(model).map_or(0, len)
 }
 

@@ -114,10 +114,14 @@ impl Shape {
         self.room
     }
 
-    /// The values that a [`Window`] or a [`Projection`] of `points` takes. A weighted cloud takes
-    /// one more for each point.
+    /// The values that a [`Window`] or a [`Projection`] of `points` takes, without weights.
     pub const fn storage_len(&self, points: usize) -> usize {
         self.dims.saturating_add(points.saturating_mul(self.latent))
+    }
+
+    /// The same for a weighted cloud, which takes one more value for each point.
+    pub const fn weighted_len(&self, points: usize) -> usize {
+        self.storage_len(points).saturating_add(points)
     }
 }
 

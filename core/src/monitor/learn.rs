@@ -136,7 +136,7 @@ fn summarise<'a>(
             (reference, sketch.facts())
         }
         Some(Network::Map(map)) => {
-            let storage = arena.take(Needs::projection_len(map.shape(), reference.rows()));
+            let storage = arena.take(map.shape().weighted_len(reference.rows()));
             let projected = map.project(reference, storage, arena.rest().into_rest())?;
             (values.iter_mut().zip(projected.mean)).for_each(|(to, from)| *to = *from);
             let summary = projected.summary;

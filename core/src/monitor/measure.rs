@@ -1,6 +1,6 @@
 //! A frame's distance from the reference, by each method.
 
-use super::{Error, Method, Monitor, Needs, Network, Settings};
+use super::{Error, Method, Monitor, Network, Settings};
 use crate::gpw::{Projection, Summary};
 use crate::memory::{Arena, Word};
 use crate::transport::{Solution, exact, sinkhorn};
@@ -129,7 +129,7 @@ impl Monitor<'_> {
         let Some(Network::Map(map)) = &self.network else {
             return Ok(None);
         };
-        let storage = arena.take(Needs::projection_len(map.shape(), frame.rows()));
+        let storage = arena.take(map.shape().weighted_len(frame.rows()));
         Ok(Some(map.project(
             frame,
             storage,

@@ -114,9 +114,10 @@ pub struct Monitor<'a> {
     engine: Engine,
 }
 
+/// A model of either kind.
 #[derive(Clone, Copy, Debug)]
 #[allow(clippy::large_enum_variant, reason = "there is no heap to box one in")]
-enum Network<'a> {
+pub(crate) enum Network<'a> {
     Net(ProductNet<'a>),
     Map(Gpw<'a>),
 }

@@ -36,11 +36,6 @@ impl Needs {
             (None, _) => return Err(Error::NoModel),
         })
     }
-
-    /// The values in a projection, with its weights.
-    pub(super) const fn projection_len(shape: gpw::Shape, points: usize) -> usize {
-        shape.storage_len(points).saturating_add(points)
-    }
 }
 
 /// The sizes that decide a monitor's memory. `cloudgap export` writes them as a constant.
@@ -152,7 +147,7 @@ impl Sizes {
     const fn around(&self, method: usize) -> usize {
         let (a, b, dims) = (self.frame_points, self.reference_points, self.stored_dims());
         let projection = match self.needs {
-            Needs::Gpw(shape) => Needs::projection_len(shape, a),
+            Needs::Gpw(shape) => shape.weighted_len(a),
             _ => 0,
         };
         let locating = words_for::<f32>(larger(a, b)).saturating_add(hausdorff::words(a, b, dims));

@@ -74,7 +74,7 @@ impl<'a> CSource<'a> {
             .workspace_words()
             .max(exact::words(points, points, shape.latent));
         source.define("The memory to project and compare them", "WORDS", words);
-        let len = HEAD_LEN + shape.storage_len(points) + points;
+        let len = HEAD_LEN + shape.weighted_len(points);
         source.define("The uint32_ts in a projection", "PROJECTION_LEN", len);
         Ok(source)
     }

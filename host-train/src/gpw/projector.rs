@@ -93,7 +93,7 @@ impl<'a> Projector<'a> {
 
     pub(crate) fn project_view(&self, cloud: cloudgap_core::Cloud) -> Result<Projected> {
         let (map, shape) = (self.map.with_centre(&self.centre)?, self.map.shape());
-        let mut storage = vec![0.0; shape.storage_len(cloud.count()) + cloud.count()];
+        let mut storage = vec![0.0; shape.weighted_len(cloud.count())];
         let mut workspace = vec![0; shape.fast_workspace_words()];
         let found = map.project(cloud, &mut storage, &mut workspace)?;
         let points = || found.points.points();

@@ -1,7 +1,7 @@
 //! Two clouds, and where they differ.
 
 use super::Figure;
-use super::axes::{Axes, Span, colour_bar};
+use super::axes::{Axes, colour_bar};
 use super::canvas::{Area, Canvas, Font};
 use super::view::{View, views};
 use crate::colour::{Ramp, SERIES};
@@ -68,19 +68,13 @@ pub fn changes(names: [&str; 2], result: &Comparison, sides: [&Changes; 2]) -> F
 }
 
 fn first_panel(view: &View, top: f64) -> Axes {
-    let span = |axis: usize| Span::around(view.points.iter().flatten().map(|point| point[axis]));
-    let (x, y) = (span(0), span(1));
+    let [x, y] = view.spans();
     let shape = match view.is_to_scale {
         true => (y.width() / x.width()).clamp(0.4, 1.3),
         false => 0.8,
     };
     let area = Area::new([LEFT, top], [PANEL_WIDTH, (PANEL_WIDTH * shape).round()]);
-    let axes = Axes { area, x, y };
-    if view.is_to_scale {
-        axes.to_scale()
-    } else {
-        axes
-    }
+    view.axes(area)
 }
 
 /// The row of the most changed point in each cell, from the least changed to the most.

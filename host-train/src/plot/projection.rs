@@ -1,7 +1,6 @@
 //! Two clouds after a GPW map, and the input features that carry their difference.
 
 use super::Figure;
-use super::axes::{Axes, Span};
 use super::canvas::{Anchor, Area, Canvas, Font};
 use super::changes::{legend, notes, title};
 use super::view::views;
@@ -39,15 +38,7 @@ pub fn projection(
     let heading = format!("Projected to {}-D", explanation.clouds[0].dims);
     canvas.text([GAP, TOP - 12.0], &heading, Font::LABEL);
     for (panel, view) in views.iter().enumerate() {
-        let span = |axis: usize| Span::around(view.points.iter().flatten().map(|p| p[axis]));
-        let mut axes = Axes {
-            area: Area::new([left(panel), TOP], [PANEL; 2]),
-            x: span(0),
-            y: span(1),
-        };
-        if view.is_to_scale {
-            axes = axes.to_scale();
-        }
+        let axes = view.axes(Area::new([left(panel), TOP], [PANEL; 2]));
         axes.draw(&mut canvas, view.axis_names[0]);
         axes.label_y(&mut canvas, view.axis_names[1]);
         for (points, colour) in view.points.iter().zip(SERIES) {

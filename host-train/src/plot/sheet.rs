@@ -158,14 +158,7 @@ fn binned(
 
 fn worst(canvas: &mut Canvas, area: Area, miss: &Miss) {
     let view = &views(miss.clouds.each_ref())[0];
-    let span = |axis: usize| Span::around(view.points.iter().flatten().map(|point| point[axis]));
-    let (x, y) = (span(0), span(1));
-    let axes = Axes { area, x, y };
-    let axes = if view.is_to_scale {
-        axes.to_scale()
-    } else {
-        axes
-    };
+    let axes = view.axes(area);
     let [exact, estimate] =
         [miss.trial.truth, miss.trial.estimate.value].map(|x| rounded(x.into(), 3));
     let heading = format!("A worst pair: {estimate} for {exact}");

@@ -1,5 +1,7 @@
 //! Flat views of two clouds of any dimension.
 
+use super::axes::{Axes, Span};
+use super::canvas::Area;
 use crate::Cloud;
 
 /// The points of each cloud that principal axes are found from.
@@ -14,6 +16,24 @@ pub struct View {
     pub is_to_scale: bool,
     /// Each cloud's points, in its own order.
     pub points: [Vec<[f64; 2]>; 2],
+}
+
+impl View {
+    /// What the points cover along each axis.
+    pub fn spans(&self) -> [Span; 2] {
+        [0, 1].map(|axis| Span::around(self.points.iter().flatten().map(|point| point[axis])))
+    }
+
+    /// Axes that show every point in `area`.
+    pub fn axes(&self, area: Area) -> Axes {
+        let [x, y] = self.spans();
+        let axes = Axes { area, x, y };
+        if self.is_to_scale {
+            axes.to_scale()
+        } else {
+            axes
+        }
+    }
 }
 
 /// A line's cumulative mass, a plane as it is, a solid from two sides, or two principal axes.

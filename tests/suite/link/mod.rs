@@ -265,6 +265,27 @@ fn a_bad_file_is_refused_and_the_old_one_stays() -> Result<()> {
 }
 
 #[test]
+fn a_refused_file_does_not_clear_the_alarm() -> Result<()> {
+    let device = &mut Chip::new().connect()?;
+    let line = |end: f64| Cloud::new(1, vec![0.0, end], None);
+    let normal = (0..50).map(|frame| line(1.0 + 0.01 * f64::from(frame).sin()));
+    let monitor = cloudgap::monitor::calibrate(normal, &Default::default())?.file;
+    upload(device, Kind::Model, monitor.bytes())?;
+    let moved = line(2.0)?.narrow(&[0.0]);
+    let is_alarmed = |device: &mut Device| {
+        let (watched, _) = device.watch(&moved)?;
+        anyhow::Ok(watched.verdict.and_then(|verdict| verdict.alarm).is_some())
+    };
+    let alarms = [(); 3].map(|()| is_alarmed(device).unwrap());
+    assert_eq!(alarms, [false, false, true]);
+    let mut nothing = Sections::default();
+    nothing.value(Tag::RECORD, &0_u8);
+    refusal(upload(device, Kind::Model, nothing.to_file()?.bytes()));
+    assert!(is_alarmed(device)?);
+    Ok(())
+}
+
+#[test]
 fn what_cannot_be_done_is_refused_with_its_cause() -> Result<()> {
     let device = &mut Chip::new().connect()?;
     let cloud = |points, dims| generated::cloud(1, points, dims, false);

@@ -1,11 +1,11 @@
 //! Comparing the two clouds.
 
-use super::files::Network;
 use super::memory::{Parts, values};
 use super::refusal::{Refusal, need};
 use super::{Application, Meter, timed};
 use crate::link::{Method, Reply, checksum};
 use crate::memory::Word;
+use crate::monitor::Network;
 use crate::productnet::Estimate;
 use crate::storage::MappedFlash;
 use crate::transport::{Solution, Stop, exact, sinkhorn};
@@ -87,11 +87,7 @@ fn project(
     mut memory: &mut [Word],
 ) -> Result<Solution, Refusal> {
     let shape = map.shape();
-    let len = |cloud: Cloud| {
-        shape
-            .storage_len(cloud.count())
-            .saturating_add(cloud.count())
-    };
+    let len = |cloud: Cloud| shape.weighted_len(cloud.count());
     let (a_values, b_values) = (values(&mut memory, len(a))?, values(&mut memory, len(b))?);
     let solver = exact::words(a.count(), b.count(), shape.latent);
     need(solver.max(shape.workspace_words()), memory)?;

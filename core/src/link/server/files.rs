@@ -9,7 +9,7 @@ use crate::link::{
 };
 use crate::memory::Word;
 use crate::model::{Model, Tag};
-use crate::monitor::Monitor;
+use crate::monitor::{Monitor, Network};
 use crate::storage::{Kind, MappedFlash, Store};
 use crate::{Gpw, Metric, ProductNet};
 
@@ -19,15 +19,9 @@ pub struct Files<'a, F> {
     pub embedded: &'a [Model<'a>],
 }
 
-#[allow(clippy::large_enum_variant, reason = "there is no heap to box one in")]
-pub enum Network<'a> {
-    Net(ProductNet<'a>),
-    Map(Gpw<'a>),
-}
-
 impl<'a> Network<'a> {
     #[inline(never)]
-    fn new(model: Model<'a>) -> Result<Self, Refusal> {
+    fn of(model: Model<'a>) -> Result<Self, Refusal> {
         Ok(match model.has(Tag::GPW) {
             true => Self::Map(Gpw::new(model)?),
             false => Self::Net(ProductNet::new(model)?),
@@ -54,7 +48,7 @@ impl<'a> Network<'a> {
     }
 
     #[inline(never)]
-    pub fn self_test(&self, workspace: &mut [Word]) -> Result<(), Refusal> {
+    pub(super) fn self_test(&self, workspace: &mut [Word]) -> Result<(), Refusal> {
         match self {
             Self::Net(net) => {
                 need(net.shape().workspace_words(), workspace)?;
@@ -71,11 +65,11 @@ impl<'a> Network<'a> {
 impl<'a, F: MappedFlash> Files<'a, F> {
     /// The model with this id, whether it was uploaded or came with the firmware.
     #[inline(never)]
-    pub fn network(&self, id: u32) -> Result<Network<'_>, Refusal> {
+    pub(super) fn network(&self, id: u32) -> Result<Network<'_>, Refusal> {
         let is_wanted = |model: &Model| model.id() == id;
         let embedded = self.embedded.iter().copied().find(is_wanted);
         let model = embedded.or_else(|| self.store.model().ok().filter(is_wanted));
-        Network::new(model.ok_or(Refusal::NoModel { id })?)
+        Network::of(model.ok_or(Refusal::NoModel { id })?)
     }
 
     /// The gallery, which need not carry a model that came with the firmware.
@@ -93,6 +87,13 @@ impl<'a, F: MappedFlash> Files<'a, F> {
     pub fn embedded_net(&self, gallery: &Gallery) -> Option<ProductNet<'a>> {
         let id = gallery.header().model?;
         ProductNet::new(*self.embedded.iter().find(|model| model.id() == id)?).ok()
+    }
+
+    /// Tests the firmware's copy of the gallery's model. One that is uploaded was tested then.
+    #[inline(never)]
+    pub fn test_embedded_net(&self, workspace: &mut [Word]) -> Result<(), Refusal> {
+        let net = self.embedded_net(&self.store.gallery()?);
+        net.map_or(Ok(()), |net| Network::Net(net).self_test(workspace))
     }
 
     #[inline(never)]
@@ -123,7 +124,7 @@ impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
         let embedded = embedded.iter().map(|&model| (model, false));
         let mut models = heapless::Vec::new();
         for (model, uploaded) in uploaded.into_iter().chain(embedded) {
-            if let Ok(network) = Network::new(model) {
+            if let Ok(network) = Network::of(model) {
                 let (kind, metric, dims) = network.outline();
                 let info = ModelInfo {
                     id: model.id(),
@@ -172,7 +173,12 @@ impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
             accept_model(file, memory.clear())
         });
         if was_model {
+            let alarm = self.alarm;
             self.restart_watch();
+            if committed.is_err() {
+                // The old monitor stays, so its alarm must too. Its window was used as workspace.
+                self.alarm = alarm;
+            }
         }
         committed
     }
@@ -206,5 +212,5 @@ fn accept_model(file: &[u8], mut workspace: &mut [Word]) -> Result<(), Refusal> 
         need(monitor.sizes(points)?.words(), workspace)?;
         model = monitor.model();
     }
-    model.map_or(Ok(()), |model| Network::new(model)?.self_test(workspace))
+    model.map_or(Ok(()), |model| Network::of(model)?.self_test(workspace))
 }

@@ -15,6 +15,7 @@ impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
             workspace,
             ..
         } = self.memory.take()?;
+        self.files.test_embedded_net(workspace)?;
         let gallery = self.files.gallery()?;
         let net = self.files.embedded_net(&gallery);
         let (recipe, mut sizes) = (
@@ -51,6 +52,7 @@ impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
             workspace,
             ..
         } = self.memory.take()?;
+        self.files.test_embedded_net(workspace)?;
         let gallery = self.files.gallery()?;
         let mut matches = [Match::EMPTY; MAX_MATCHES];
         let matches = matches.get_mut(..top).filter(|_| top > 0);

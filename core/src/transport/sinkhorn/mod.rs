@@ -30,7 +30,7 @@ pub use divergence::{Divergence, Gradients, divergence, divergence_words, fast_d
 
 use super::{Error, Solution, Stop};
 use crate::kernel::{Isa, math};
-use crate::memory::{Arena, Word, arena_words, words_for};
+use crate::memory::{Arena, Word, arena_words, larger, words_for};
 use crate::{Bounds, Cloud, Metric};
 use rounding::{Primal, Rounding};
 use scaling::Scaling;
@@ -60,10 +60,6 @@ pub const fn words(a_points: usize, b_points: usize, dims: usize) -> usize {
 pub const fn fast_words(a_points: usize, b_points: usize, dims: usize) -> usize {
     let cache = Scaling::cache_words(a_points.saturating_add(1), b_points.saturating_add(1), dims);
     words(a_points, b_points, dims).saturating_add(cache)
-}
-
-const fn larger(a: usize, b: usize) -> usize {
-    if a > b { a } else { b }
 }
 
 /// Narrows an interval around the distance until `stop`. `memory` needs [`words`].
