@@ -2,6 +2,7 @@
 
 use super::prepared;
 use crate::cloud::Cloud;
+use crate::solve::limits;
 use anyhow::{Result, ensure};
 use cloudgap_core::gallery::{Error, Gallery, MAX_POINTS, Match, Options};
 
@@ -60,7 +61,8 @@ impl<'a> Searcher<'a> {
             }
         );
         let sizes = self.gallery.sizes(query.count(), &self.options, self.top);
-        let (mut matches, mut memory) = (vec![Match::EMPTY; self.top], vec![0; sizes.fast_words()]);
+        let mut matches = vec![Match::EMPTY; self.top];
+        let mut memory = vec![0; limits::words(sizes.words(), sizes.fast_words())];
         let found = self
             .gallery
             .search(query, &self.options, &mut matches, &mut memory)?;

@@ -3,13 +3,11 @@
 use super::MAX_VALUES;
 use crate::cloud::{Cloud, Narrowed};
 use crate::prepare;
+use crate::solve::limits;
 use anyhow::{Result, ensure};
 use cloudgap_core::memory::Word;
 use cloudgap_core::monitor::{Error, Monitor, Settings, Window};
 use cloudgap_core::transport::Solution;
-
-/// A thread's working memory goes past a solver's least need only up to this: 256 MiB.
-const SPARE_WORDS: usize = 32 << 20;
 
 pub struct Feed {
     settings: Settings,
@@ -72,7 +70,7 @@ pub fn fit<'m>(
     memory: &'m mut Vec<Word>,
 ) -> Result<&'m mut [Word]> {
     let sizes = monitor.sizes(frame.len())?;
-    let words = sizes.fast_words().min(SPARE_WORDS).max(sizes.words());
+    let words = limits::words(sizes.words(), sizes.fast_words());
     memory.resize(words.max(memory.len()), 0);
     // No more than this, so that a frame's answer does not depend on the frames before it.
     Ok(&mut memory[..words])

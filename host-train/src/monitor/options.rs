@@ -3,6 +3,7 @@
 use super::flicker;
 use crate::compare::{self, metric_name};
 use crate::model::ModelFile;
+use crate::solve::limits;
 use crate::{Cloud, prepare};
 use anyhow::{Result, bail, ensure};
 use cloudgap_core::monitor::{Method, Rule, Settings};
@@ -73,6 +74,10 @@ impl Options {
             .map_or(sample.len(), |points| points.get() as usize);
         if method != Method::ProductNet && !is_hausdorff && points > SOLVER_POINTS.get() as usize {
             recipe.points = recipe.points.or(Some(SOLVER_POINTS));
+        }
+        if method == Method::Sinkhorn {
+            let kept = (recipe.points).map_or(points, |most| points.min(most.get() as usize));
+            limits::check_sweeps(kept.saturating_mul(kept), self.max_iterations.is_some())?;
         }
         // A window gathers its readings before the recipe can centre them.
         let before_window = Recipe {

@@ -2,6 +2,7 @@
 
 mod coarse;
 mod dual;
+pub(crate) mod limits;
 mod multiscale;
 mod plan;
 #[cfg(test)]

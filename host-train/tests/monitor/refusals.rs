@@ -34,6 +34,10 @@ fn calibrate_names_what_is_wrong() {
         ),
         ("normal.csv --slide 100000", "fewer points than --slide"),
         ("normal.csv --slide 4000000000", "a smaller --slide"),
+        (
+            "normal.csv --method sinkhorn --slide 40000 --points 40000",
+            "each sweep would visit",
+        ),
         ("weighted.csv --slide 2", "equal weight"),
         ("normal.csv --reference weighted.csv", "1 dimensions"),
         ("normal.csv --reference blank.csv#0", "no point is left"),

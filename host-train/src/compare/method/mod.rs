@@ -13,15 +13,13 @@ pub use hausdorff::to_nearest;
 
 use super::prepared::Placed;
 use super::{Explanation, Likely, Method, Options, Step};
+use crate::solve::limits;
 use anyhow::{Result, bail};
 use cloudgap_core::memory::Word;
 use cloudgap_core::productnet::Estimate;
 use cloudgap_core::transport::{self, Side, Solution, Stop};
 use cloudgap_core::{Bounds, Cloud, Metric};
 use std::cell::Cell;
-
-/// A thread's working memory goes past a solver's least need only up to this: 256 MiB.
-const SPARE_WORDS: usize = 32 << 20;
 
 /// With a threshold to decide, a solver goes on to this tolerance by default.
 const THRESHOLD_TOLERANCE: f32 = 1e-3;
@@ -218,7 +216,7 @@ impl Answer {
 /// Lends this thread's working memory: at least `least` words, and `fast` if that is not too many.
 fn with_memory<T>(least: usize, fast: usize, work: impl FnOnce(&mut [Word]) -> T) -> T {
     thread_local!(static MEMORY: Cell<Vec<Word>> = const { Cell::new(Vec::new()) });
-    let words = fast.min(SPARE_WORDS).max(least);
+    let words = limits::words(least, fast);
     let mut memory = MEMORY.take();
     if memory.len() < words {
         memory = vec![0; words];

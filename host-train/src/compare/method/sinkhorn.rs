@@ -1,13 +1,11 @@
 //! `sinkhorn` and `divergence`.
 
 use super::{Answer, Options, Residuals, Solve, Task, with_memory};
-use anyhow::{Result, ensure};
+use crate::solve::limits;
+use anyhow::Result;
 use cloudgap_core::transport::Stop;
 use cloudgap_core::transport::sinkhorn::{self, Gradients, Solver};
 use cloudgap_core::{Bounds, Cloud};
-
-/// The most pairs of points that are taken on with no cap on the sweeps.
-const MAX_PAIRS: usize = 32_768 * 32_768;
 
 /// The interval's width over its upper end.
 pub const TOLERANCE: f32 = 0.01;
@@ -83,11 +81,7 @@ impl Solve for Divergence {
 }
 
 fn settings(task: &Task, pairs: usize) -> Result<sinkhorn::Options> {
-    ensure!(
-        pairs <= MAX_PAIRS || task.options.max_iterations.is_some(),
-        "each sweep would visit {pairs} pairs of points, and the limit is {MAX_PAIRS}: use \
-         --method auto, subsample with --points, or cap the work with --max-iterations"
-    );
+    limits::check_sweeps(pairs, task.options.max_iterations.is_some())?;
     Ok(sinkhorn::Options {
         epsilon: task.options.epsilon,
         share: task.options.share.unwrap_or(1.0),

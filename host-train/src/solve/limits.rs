@@ -1,0 +1,24 @@
+//! What one thread's solve may take, whichever command asks for it.
+
+use anyhow::{Result, ensure};
+
+/// Working memory goes past a solver's least need only up to this: 256 MiB.
+const SPARE_WORDS: usize = 32 << 20;
+
+/// The most pairs of points that Sinkhorn takes on with no cap on its sweeps.
+const SINKHORN_PAIRS: usize = 32_768 * 32_768;
+
+/// The words to give a solver that needs `least`, and is fastest with `fast`.
+pub fn words(least: usize, fast: usize) -> usize {
+    fast.min(SPARE_WORDS).max(least)
+}
+
+/// Refuses sweeps over too many `pairs` of points, unless their number `is_capped`.
+pub fn check_sweeps(pairs: usize, is_capped: bool) -> Result<()> {
+    ensure!(
+        pairs <= SINKHORN_PAIRS || is_capped,
+        "each sweep would visit {pairs} pairs of points, and the limit is {SINKHORN_PAIRS}: use \
+         --method auto, subsample with --points, or cap the work with --max-iterations"
+    );
+    Ok(())
+}
