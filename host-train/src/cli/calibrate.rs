@@ -1,6 +1,6 @@
 //! `cloudgap calibrate`: learn what normal frames look like.
 
-use super::input::{InputArgs, note_columns};
+use super::input::{InputArgs, note_columns, open_set};
 use super::method::metric_parser;
 use super::monitor_report::MonitorReport;
 use super::output::Output;
@@ -129,7 +129,7 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
         ModelFile::load(path).is_ok_and(|file| file.is_monitor())
     })?;
     let (reading, options) = (args.input.options(), args.options()?);
-    let mut entries = read::set(&args.set, &reading)?.peekable();
+    let mut entries = open_set(&args.set, &reading)?.peekable();
     if let Some(Ok(first)) = entries.peek() {
         note_columns(&first.cloud);
     }
@@ -143,6 +143,12 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
         eprintln!(
             "note: {frames} frames give only a rough threshold for this false-alarm rate; {:.0} or more give a good one",
             2.0 * FEW_OVER / rate
+        );
+    }
+    if options.rule.slack.is_some() && monitor.noise().drift_level >= monitor.noise().threshold {
+        eprintln!(
+            "warning: the slack reaches the threshold, so no drift can add up: lower --slack or \
+             --false-alarms"
         );
     }
     if calibrated.empty > 0 {

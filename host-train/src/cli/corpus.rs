@@ -1,9 +1,8 @@
 //! Reading a set of clouds for `train` and `eval`, and saying what was done to it.
 
-use super::input::{InputArgs, note_columns};
+use super::input::{InputArgs, note_columns, open_set};
 use crate::model::Sizes;
 use crate::pairs::Corpus;
-use crate::read;
 use anyhow::{Result, ensure};
 use cloudgap_core::productnet::Error;
 use std::path::PathBuf;
@@ -16,9 +15,9 @@ pub fn read(
     sizes: Option<Sizes>,
     seed: u64,
 ) -> Result<Corpus> {
-    let mut entries = read::set(set, &input.options())?;
+    let entries = open_set(set, &input.options())?;
     let (mut dropped, mut is_first) = (0, true);
-    let named = entries.by_ref().map(|entry| {
+    let named = entries.map(|entry| {
         let entry = entry?;
         if !entry.cloud.is_empty() && std::mem::take(&mut is_first) {
             note_columns(&entry.cloud);
@@ -31,7 +30,6 @@ pub fn read(
     });
     let corpus = Corpus::new(named, sizes, seed)?;
     for (count, what) in [
-        (entries.skipped(), "files that are not clouds"),
         (corpus.empty(), "clouds with no finite point"),
         (dropped, "points that are not finite"),
     ] {

@@ -3,8 +3,10 @@
 use crate::Cloud;
 use crate::read::{self, Decimal, Delimiter, Format};
 use crate::text::column_names;
+use anyhow::Result;
 use clap::Args;
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 /// How to read clouds.
 #[derive(Args, Clone, Debug)]
@@ -99,6 +101,18 @@ impl InputArgs {
             decimal: self.decimal,
         }
     }
+}
+
+/// Opens a set, and says how many files of its folders are left out.
+pub fn open_set(specs: &[PathBuf], options: &read::Options) -> Result<read::Set> {
+    let set = read::set(specs, options)?;
+    if set.skipped() > 0 {
+        eprintln!(
+            "note: left out files that are not clouds: {}",
+            set.skipped()
+        );
+    }
+    Ok(set)
 }
 
 /// The names of some coordinates, unless they are just axes. They are shown so that a column of

@@ -1,7 +1,7 @@
 //! Where two clouds differ.
 
 use super::method::{self, Residuals, Task};
-use super::prepared::{self, Placed, Prepared};
+use super::prepared::{Placed, Prepared};
 use super::{Comparer, Comparison, Options};
 use crate::Cloud;
 use crate::colour::Ramp;
@@ -82,7 +82,7 @@ impl Comparer<'_> {
 impl Changes {
     /// Leaves out the weightless points, which are padding and may lie anywhere.
     fn new(Prepared { cloud, .. }: &Prepared, residuals: &Residuals) -> Self {
-        let rows = prepared::weighty_rows(cloud);
+        let rows = cloud.weighty_rows();
         let step = |&row: &usize| &residuals.displacements[row * cloud.dims()..][..cloud.dims()];
         Self {
             cloud: cloud.select(&rows),

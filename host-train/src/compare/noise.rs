@@ -1,6 +1,6 @@
 //! How far apart two samples of one unchanged scene would be.
 
-use super::prepared::{Prepared, weighty_rows};
+use super::prepared::Prepared;
 use super::{Comparer, Options};
 use crate::Cloud;
 use anyhow::{Result, ensure};
@@ -22,7 +22,7 @@ impl Comparer<'_> {
     /// between random quarters of the cloud and between random halves.
     pub fn noise_floor(&self, cloud: &Cloud) -> Result<f32> {
         let cloud = Prepared::new(cloud, self.options)?.cloud;
-        let rows = weighty_rows(&cloud);
+        let rows = cloud.weighty_rows();
         let count = rows.len();
         ensure!(
             count >= MIN_POINTS,

@@ -199,12 +199,6 @@ fn draw_size(sizes: Sizes, probes: &Cloud, seed: u64) -> usize {
     ChaCha8Rng::seed_from_u64(seed).random_range(sizes.min..=sizes.max)
 }
 
-/// The rows of the points that take part.
-pub fn weighty_rows(cloud: &Cloud) -> Vec<usize> {
-    let weighs = |row: &usize| cloud.weights().is_none_or(|weights| weights[*row] > 0.0);
-    (0..cloud.len()).filter(weighs).collect()
-}
-
 /// A cloud's points that have weight.
 struct Rows<'a> {
     cloud: &'a Cloud,
@@ -216,7 +210,7 @@ struct Rows<'a> {
 impl<'a> Rows<'a> {
     fn new(cloud: &'a Cloud) -> Result<Self> {
         ensure!(!cloud.is_empty(), Error::Empty);
-        let weighty = cloud.weights().map(|_| weighty_rows(cloud));
+        let weighty = cloud.weights().map(|_| cloud.weighty_rows());
         let count = weighty.as_ref().map_or(cloud.len(), Vec::len);
         ensure!(count > 0, Error::Weightless);
         Ok(Self {

@@ -14,7 +14,8 @@ use cloudgap_core::monitor::{Monitor, Settings, Sizes, State};
 use cloudgap_core::transport::Solution;
 use rayon::prelude::*;
 
-/// The reference is the most typical of this many first frames, so one bad frame does no harm.
+/// The reference is the most typical of this many first frames that have points, so one bad frame
+/// does no harm.
 const CANDIDATES: usize = 5;
 
 /// A monitor, and what its own normal frames make of it.
@@ -114,11 +115,12 @@ pub fn calibrate(
         } else {
             CANDIDATES
         };
-        while waiting.len() < wanted
+        let mut found = 0;
+        while found < wanted
             && let Some(frame) = next(&mut feed)?
         {
-            let is_usable = frame.1.len() > 0 || !waiting.is_empty();
-            waiting.extend(is_usable.then_some(frame));
+            found += usize::from(frame.1.len() > 0);
+            waiting.extend((found > 0).then_some(frame));
         }
         ensure!(
             !waiting.is_empty(),

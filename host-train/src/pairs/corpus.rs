@@ -118,8 +118,7 @@ impl Corpus {
 
     /// Keeps at most `kept` points, which bounds memory: a sample of a sample is still a sample.
     fn push(&mut self, cloud: &Cloud, kept: usize, rng: &mut impl Rng) -> Result<()> {
-        let weighs = |row: &usize| cloud.weights().is_none_or(|weights| weights[*row] > 0.0);
-        let mut rows: Vec<usize> = (0..cloud.len()).filter(weighs).collect();
+        let mut rows = cloud.weighty_rows();
         ensure!(!rows.is_empty(), cloudgap_core::cloud::Error::Weightless);
         if rows.len() > kept {
             rows = index::sample(rng, rows.len(), kept)

@@ -15,7 +15,8 @@ const MAX_FILES: usize = 128;
 /// What is kept of streams, such as bags and text tables, and of unpacked files.
 const MAX_BYTES: usize = 2 << 30;
 
-/// Reads clouds as [`cloud`](super::cloud) does, but opens and parses each file once.
+/// Reads clouds as [`cloud`](super::cloud) does, but keeps files open between them. A stream is
+/// read again only if one of its clouds is asked for once more.
 ///
 /// It holds up to 128 files and about 2 GiB. Past that, what was used longest ago is read again.
 pub struct Cache {

@@ -1,10 +1,12 @@
 //! Which columns are coordinates, weights and frames, and how rows group into clouds.
 
 use super::{Options, limits};
+use crate::text::without_unit;
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::{HashMap, HashSet};
 
 const AXES: [&str; 3] = ["x", "y", "z"];
+const LENGTH_UNITS: [&str; 6] = ["mm", "cm", "m", "km", "in", "ft"];
 
 /// A column of a file. Its name may be empty.
 #[derive(Clone)]
@@ -61,6 +63,20 @@ impl Selection {
         })
     }
 
+    /// For each of `width` columns, whether it is read.
+    pub fn wanted(&self, width: usize) -> Vec<bool> {
+        let mut wanted = vec![false; width];
+        for &place in self
+            .coordinates
+            .iter()
+            .chain(&self.weight)
+            .chain(&self.frame)
+        {
+            wanted[place] = true;
+        }
+        wanted
+    }
+
     /// The names of the coordinates, if all have one.
     pub fn names(&self, columns: &[Column]) -> Vec<String> {
         let name = |&place: &usize| Some(columns[place].name.clone()).filter(|n| !n.is_empty());
@@ -101,11 +117,7 @@ fn default_coordinates(
 
 /// Whether a heading is `name`, in any letter case, with or without a unit such as `(m)`.
 pub fn is_called(heading: &str, name: &str) -> bool {
-    let bare = match heading.ends_with([')', ']']) {
-        true => heading.split(['(', '[']).next().unwrap_or(heading),
-        false => heading,
-    };
-    heading.eq_ignore_ascii_case(name) || bare.trim_end().eq_ignore_ascii_case(name)
+    heading.eq_ignore_ascii_case(name) || without_unit(heading).eq_ignore_ascii_case(name)
 }
 
 fn named(columns: &[Column], name: &str) -> Result<Option<usize>> {
@@ -197,9 +209,11 @@ pub fn check_order(a: &[String], b: &[String]) -> Result<()> {
 /// Which unit of length a lower-case heading ends with, as `x (mm)` does.
 fn length_unit(heading: &str) -> Option<usize> {
     let (_, unit) = heading.strip_suffix([')', ']'])?.rsplit_once(['(', '['])?;
-    ["mm", "cm", "m", "km", "in", "ft"]
-        .iter()
-        .position(|known| *known == unit.trim())
+    LENGTH_UNITS.iter().position(|known| *known == unit.trim())
+}
+
+pub fn is_length_unit(word: &str) -> bool {
+    LENGTH_UNITS.contains(&word)
 }
 
 fn listing(columns: &[Column]) -> String {

@@ -157,7 +157,11 @@ impl CloudFile {
 impl Clouds for CloudFile {
     fn get(&mut self, index: usize) -> Result<Option<Cloud>> {
         let cloud = self.unnamed(index)?;
-        Ok(cloud.map(|cloud| cloud.with_columns(self.columns.clone())))
+        // In a bag, each message names its own.
+        Ok(match &self.columns {
+            Some(names) => cloud.map(|cloud| cloud.with_columns(Some(names.clone()))),
+            None => cloud,
+        })
     }
 
     fn count(&self) -> Option<usize> {

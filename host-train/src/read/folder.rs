@@ -1,6 +1,7 @@
 //! Which of a folder's files are clouds, and in what order.
 
 use super::Format;
+use super::text::lone_number;
 use anyhow::{Context, Result, ensure};
 use std::collections::HashSet;
 use std::fs::File;
@@ -94,12 +95,15 @@ fn is_companion(path: &Path) -> bool {
         .any(|name| stem.eq_ignore_ascii_case(name))
 }
 
-/// A `.txt` with no line near its top that is more digits than letters. One that cannot be read
-/// is kept, so that its error is reported.
+/// A `.txt` with words near its top, and no line that is more digits than letters or all gaps, as
+/// a blind frame's are. One that is blank or cannot be read is kept, so that its error is reported.
 fn is_prose(path: &Path) -> bool {
     let is_numeric = |line: &[u8]| {
         let count = |kind: fn(&u8) -> bool| line.iter().filter(|byte| kind(byte)).count();
+        let text = String::from_utf8_lossy(line);
+        let mut words = text.split(|c: char| c.is_whitespace() || ",;|".contains(c));
         count(u8::is_ascii_digit) > count(u8::is_ascii_alphabetic)
+            || count(u8::is_ascii_alphabetic) > 0 && words.all(|word| lone_number(word).is_ok())
     };
     let mut head = Vec::new();
     path.extension()
@@ -107,5 +111,6 @@ fn is_prose(path: &Path) -> bool {
         && File::open(path)
             .and_then(|file| file.take(16 << 10).read_to_end(&mut head))
             .is_ok()
+        && !head.trim_ascii().is_empty()
         && !head.split(|&byte| byte == b'\n').any(is_numeric)
 }

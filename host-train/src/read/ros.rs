@@ -89,10 +89,12 @@ impl MessageType {
             };
             return Cloud::new(dims, Vec::new(), None);
         }
-        let Body::Table(table) = records.contents(Convention::Named, None, options)?.body else {
+        let contents = records.contents(Convention::Named, None, options)?;
+        let Body::Table(table) = contents.body else {
             unreachable!("records make a table");
         };
-        table.cloud(0)?.context("the message holds no cloud")
+        let cloud = table.cloud(0)?.context("the message holds no cloud")?;
+        Ok(cloud.with_columns((!options.ignore_names).then(|| contents.columns.into())))
     }
 }
 

@@ -114,6 +114,46 @@ fn a_bad_first_frame_does_not_become_the_reference() {
 }
 
 #[test]
+fn empty_frames_do_not_make_a_bad_first_frame_the_reference() {
+    let desk = room();
+    let frame = |seed| match seed {
+        0 => shifted(&scan(0, false), &[5.0, 0.0]),
+        1..5 => vec![f64::NAN; 2],
+        _ => scan(seed, false),
+    };
+    write_log(&desk, "start.csv", (0..200).map(frame));
+    let learned = desk.json("calibrate start.csv -o room.cgm --method exact");
+    assert!(number(&learned, "noise_mean") < 0.1, "{learned}");
+}
+
+#[test]
+fn blind_frames_in_text_files_raise_the_alarm() {
+    let desk = room();
+    desk.json("calibrate normal.csv -o room.cgm");
+    std::fs::create_dir(desk.path("log")).unwrap();
+    for name in ["0", "1", "2", "about"] {
+        let text = if name == "about" {
+            "Dark room"
+        } else {
+            "nan nan"
+        };
+        std::fs::write(desk.path(&format!("log/{name}.txt")), text).unwrap();
+    }
+    let run = desk.run("watch room.cgm log");
+    assert!(run.out.contains("blind"), "{}", run.out);
+    assert!(run.err.contains("not clouds: 1"), "{}", run.err);
+}
+
+#[test]
+fn a_forgotten_weight_column_and_a_useless_slack_are_named() {
+    let desk = room();
+    let run = desk.run("calibrate normal.csv#1..99 -o room.cgm --weight-column frame --slack 3");
+    assert!(run.err.contains("no drift can add up"), "{}", run.err);
+    let run = desk.run("watch room.cgm today.csv");
+    assert!(run.err.contains("--weight-column"), "{}", run.err);
+}
+
+#[test]
 fn returns_that_come_and_go_get_the_hausdorff_percentile() {
     let desk = room();
     write_log(

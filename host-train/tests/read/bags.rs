@@ -29,6 +29,7 @@ fn a_laser_scan_is_flat_and_a_log_goes_on_past_a_blind_frame() {
         .map(|cloud| (cloud.dims(), cloud.len(), cloud.dropped()))
         .collect();
     assert_eq!(counts, [(2, 2, 2), (2, 0, 2), (2, 1, 0)]);
+    assert_eq!(read[0].columns(), ["x", "y"]);
     assert!(
         values(&read[0])
             .iter()

@@ -84,6 +84,41 @@ fn doubt_and_damage_get_a_message_that_names_the_cause() {
 }
 
 #[test]
+fn an_address_in_another_column_does_not_move_the_decimal_point() {
+    let text = "sensor,x,y\n192.168.100.201,1.250,2.500\n";
+    let read = |text: String| clouds("a.csv", text, &Options::default());
+    assert_eq!(values(&read(text.into()).unwrap()[0]), [1.25, 2.5]);
+    assert_refused(read(text.replace(',', ";")), &["--decimal"]);
+    let sure = text.replace(',', ";") + "192.168.100.202;0.5;3\n";
+    assert_eq!(values(&read(sure).unwrap()[0]), [1.25, 2.5, 0.5, 3.0]);
+}
+
+#[test]
+fn a_numbered_header_is_never_a_point_and_a_point_is_never_dropped_for_one() {
+    let read = |text: String| clouds("a.csv", text, &Options::default());
+    for rows in [10, 200] {
+        let file = "0,1,2\n".to_owned() + &"0.0,1.0,2.0\n".repeat(rows);
+        assert_eq!(read(file.repeat(2)).unwrap()[0].len(), 2 * rows);
+    }
+    let curve = "0,1\n".to_owned() + &"0.1,0.9\n".repeat(10);
+    assert_refused(read(curve), &["line 1", "the point (0, 1)"]);
+}
+
+#[test]
+fn a_unit_of_length_stays_with_its_column_wherever_it_is_written() {
+    for header in [
+        "x (mm),y (mm)",
+        "x (mm) y [mm]",
+        "# x (mm) y (mm)",
+        "x,y\nmm,mm",
+    ] {
+        let row = if header.contains(',') { "1,2" } else { "1 2" };
+        let cloud = only("a.csv", format!("{header}\n{row}\n"), &Options::default());
+        assert_eq!(cloud.columns(), ["x (mm)", "y (mm)"], "{header}");
+    }
+}
+
+#[test]
 fn flags_settle_what_is_in_doubt() {
     let read = |text, decimal, delimiter| {
         values(&only(

@@ -4,7 +4,7 @@ use super::gallery::held;
 use super::{Spent, Timed, for_each};
 use crate::Cloud;
 use crate::cli::gallery_report::shown;
-use crate::cli::input::InputArgs;
+use crate::cli::input::{InputArgs, open_set};
 use crate::cli::labels::LabelArgs;
 use crate::cli::method::metric_parser;
 use crate::cli::output::Output;
@@ -62,7 +62,7 @@ impl Args {
         );
         // An enrolment cannot be taken back with the rest, so every label is checked first.
         let labels = self.labels.labels(&self.set, &self.input)?;
-        let set = crate::read::set(&self.set, &self.input.options())?.enumerate();
+        let set = open_set(&self.set, &self.input.options())?.enumerate();
         let names = set.map(|(place, entry)| labels.of(place, &entry?));
         let names = names.collect::<Result<Vec<_>>>()?;
         labels.check_count(names.len())?;

@@ -8,10 +8,10 @@ mod info;
 mod replay;
 mod search;
 
-use super::input::InputArgs;
+use super::input::{InputArgs, open_set};
 use super::output::{Output, is_closed_pipe};
 use crate::device::Device;
-use crate::read::{self, Entry};
+use crate::read::Entry;
 use anyhow::{Context, Result};
 use cloudgap_core::link::Usage;
 use serde::Serialize;
@@ -100,7 +100,7 @@ fn for_each(
     mut work: impl FnMut(&mut Device, usize, &Entry) -> Result<bool>,
 ) -> Result<ExitCode> {
     let mut status = 0;
-    for (place, entry) in read::set(set, &input.options())?.enumerate() {
+    for (place, entry) in open_set(set, &input.options())?.enumerate() {
         let done = entry.and_then(|entry| work(device, place, &entry).context(entry.name));
         match done {
             Ok(changed) => status = status.max(changed.into()),

@@ -1,8 +1,9 @@
 //! Adding references to a gallery, and removing some.
 
 use super::Args;
+use crate::cli::input::open_set;
 use crate::gallery::{Draft, Repeat};
-use crate::{prepare, read};
+use crate::prepare;
 use anyhow::{Context, Result, ensure};
 
 /// What came of a set.
@@ -40,7 +41,7 @@ impl Args {
     /// Starts the gallery if there is none.
     pub(super) fn add_to(&self, draft: &mut Option<Draft>) -> Result<Added> {
         let labels = self.labels.labels(&self.set, &self.input)?;
-        let mut set = read::set(&self.set, &self.input.options())?;
+        let mut set = open_set(&self.set, &self.input.options())?;
         let first_index = draft.as_ref().map_or(0, Draft::next_index);
         let (mut added, mut names, mut blank) = (Added::default(), Vec::new(), Vec::new());
         loop {

@@ -6,7 +6,7 @@ mod report;
 pub use flags::SearchArgs;
 pub use report::{About, Report};
 
-use super::input::InputArgs;
+use super::input::{InputArgs, open_set};
 use super::output::{Output, is_closed_pipe};
 use crate::gallery::{GalleryFile, Searcher};
 use crate::model::ModelFile;
@@ -76,7 +76,7 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
     )?;
     let about = About::new(gallery.settings(), gallery.net().is_some(), output);
 
-    let (mut set, mut status) = (read::set(&args.set, &args.input.options())?, 0);
+    let (mut set, mut status) = (open_set(&args.set, &args.input.options())?, 0);
     loop {
         let entries = set.batch();
         if entries.is_empty() {

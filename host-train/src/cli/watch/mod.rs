@@ -5,7 +5,7 @@ mod log;
 
 pub use log::Log;
 
-use super::input::InputArgs;
+use super::input::{InputArgs, open_set};
 use super::monitor_report::steps;
 use super::output::Output;
 use super::targets::{Targets, file_of};
@@ -13,7 +13,7 @@ use crate::model::ModelFile;
 use crate::monitor::{self, Watcher};
 use crate::read;
 use anyhow::{Context, Result, ensure};
-use cloudgap_core::monitor::Settings;
+use cloudgap_core::monitor::{Monitor, Settings};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -81,17 +81,8 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
         if batch.is_empty() {
             break;
         }
-        if let (false, Some(Ok(first))) = (log.has_begun(), batch.first())
-            && steps(monitor.settings()).is_empty()
-            && monitor.settings().window.is_none()
-        {
-            let (points, usual) = (first.cloud.len(), monitor.reference().count());
-            ensure!(
-                points <= POOLED * usual.max(16),
-                "{} has {points} points, but the reference has {usual}: if it holds several frames, \
-                 cut it with --frame-column or --window",
-                first.name
-            );
+        if let (false, Some(Ok(first))) = (log.has_begun(), batch.first()) {
+            check_first(&monitor, first)?;
         }
         let clouds: Vec<_> = batch
             .iter()
@@ -114,11 +105,33 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
     Ok(log.finish())
 }
 
+/// Catches a log that is read otherwise than the normal frames were.
+fn check_first(monitor: &Monitor, first: &read::Entry) -> Result<()> {
+    let (settings, reference) = (monitor.settings(), monitor.reference());
+    if steps(settings).is_empty() && settings.window.is_none() {
+        let (points, usual) = (first.cloud.len(), reference.count());
+        ensure!(
+            points <= POOLED * usual.max(16),
+            "{} has {points} points, but the reference has {usual}: if it holds several frames, \
+             cut it with --frame-column or --window",
+            first.name
+        );
+    }
+    if reference.is_weighted() != first.cloud.weights().is_some() && !first.cloud.is_empty() {
+        eprintln!(
+            "warning: only one of the reference and {} has weights: give the --weight-column that \
+             `calibrate` had",
+            first.name
+        );
+    }
+    Ok(())
+}
+
 /// A set, cut into frames as the monitor's normal ones were.
 pub fn frames(set: &[PathBuf], input: &InputArgs, settings: &Settings) -> Result<read::Set> {
     let mut reading = input.options();
     if reading.window.is_none() && reading.frame_column.is_none() {
         reading.window = settings.batch.map(TryInto::try_into).transpose()?;
     }
-    read::set(set, &reading)
+    open_set(set, &reading)
 }

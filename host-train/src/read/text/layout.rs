@@ -2,7 +2,7 @@
 
 use super::number::{self, Cell, Marks};
 use super::split::{self, Splitter};
-use crate::read::columns::{Column, is_called};
+use crate::read::columns::{Column, Convention, Selection, is_called, is_length_unit};
 use crate::read::lines::{Lines, quoted};
 use crate::read::{Delimiter, Options};
 use anyhow::{Context, Result, bail, ensure};
@@ -148,7 +148,12 @@ impl Shape {
 }
 
 impl Layout {
-    pub fn infer(lines: &mut Lines, splitter: &mut Splitter, options: &Options) -> Result<Self> {
+    pub fn infer(
+        lines: &mut Lines,
+        splitter: &mut Splitter,
+        convention: Convention,
+        options: &Options,
+    ) -> Result<(Self, Selection)> {
         let (rows, comments) = sample(lines, splitter)?;
         let shape = Shape::of(&rows, splitter.delimiter).with_context(|| match rows.first() {
             Some(row) => format!(
@@ -159,7 +164,7 @@ impl Layout {
             None => "it has no rows of numbers".to_owned(),
         })?;
         let sound = rows.iter().position(|row| shape.is_sound(row)).unwrap_or(0);
-        let header = match is_numbered_header(&rows[sound..]) {
+        let header = match is_numbered_header(&rows[sound..])? {
             true => Some(sound),
             false => find_header(&rows[..sound], &shape, options)?,
         };
@@ -178,11 +183,17 @@ impl Layout {
         {
             check_not_one_column(&rows[start - 1..], splitter.delimiter)?;
         }
-        let names = match header {
+        let mut names = match header {
             Some(header) => rows[header].text.clone(),
             None => commented_header(&comments, first_line, &shape, splitter, options)?,
         };
+        let under_header = header.map_or(&[][..], |header| &rows[header + 1..start]);
         let header = header.map(|_| names.clone());
+        for row in under_header {
+            for (name, unit) in names.iter_mut().zip(&row.text) {
+                add_unit(name, unit);
+            }
+        }
         let body: Vec<&Row> = rows[start..]
             .iter()
             .filter(|row| Some(&row.text) != header.as_ref())
@@ -198,18 +209,22 @@ impl Layout {
             !is_prose || !options.columns.is_empty(),
             "line {first_line} is more words than numbers: if this is a table, give --columns"
         );
-        Ok(Self {
-            columns: (0..shape.width)
-                .map(|place| column(place, &names, &body))
-                .collect(),
+        let columns: Vec<_> = (0..shape.width)
+            .map(|place| column(place, &names, &body))
+            .collect();
+        let selection = Selection::new(&columns, convention, options)?;
+        let marks = match options.decimal {
+            Some(decimal) => Marks::stated(decimal),
+            None => Marks::infer(numbers, selection.wanted(shape.width), splitter.delimiter),
+        };
+        let layout = Self {
+            columns,
             header,
             first_line,
             declared,
-            marks: match options.decimal {
-                Some(decimal) => Marks::stated(decimal),
-                None => Marks::infer(&numbers, splitter.delimiter),
-            },
-        })
+            marks,
+        };
+        Ok((layout, selection))
     }
 }
 
@@ -238,8 +253,7 @@ fn sample(lines: &mut Lines, splitter: &mut Splitter) -> Result<(Vec<Row>, Vec<C
             None => {
                 let mut cells = splitter.record(&line, lines)?;
                 if splitter.delimiter == Delimiter::Space && !line.iter().any(u8::is_ascii_digit) {
-                    // A header such as `x (m) y (m)`.
-                    cells.retain(|cell| !is_unit(cell));
+                    cells = join_units(cells);
                 }
                 rows.push(Row::new(number, cells));
             }
@@ -291,25 +305,33 @@ fn is_asked_for(row: &Row, options: &Options) -> bool {
 }
 
 /// pandas heads unnamed columns 0, 1, 2 and so on, after an empty cell if it writes its index.
-fn is_numbered_header(rows: &[Row]) -> bool {
+fn is_numbered_header(rows: &[Row]) -> Result<bool> {
     let [first, rest @ ..] = rows else {
-        return false;
+        return Ok(false);
     };
     let indexed = first.cell(0) == Cell::Empty;
     let names = &first.text[usize::from(indexed)..];
-    let has_fractions = |row: &Row| {
+    let rest: Vec<&Row> = rest.iter().filter(|row| row.text != first.text).collect();
+    let has_fractions = |row: &&Row| {
         row.text
             .iter()
             .all(|text| text.contains(['.', ',', 'e']) || text.is_empty())
     };
-    names
+    let is_header = names
         .iter()
         .zip(0..)
         .all(|(name, place): (_, usize)| *name == place.to_string())
         && match indexed {
             true => !rest.is_empty() && rest.iter().all(|row| row.cell(0) != Cell::Empty),
             false => names.len() >= 2 && rest.len() >= 8 && rest.iter().all(has_fractions),
-        }
+        };
+    ensure!(
+        !is_header || first.text.len() > 2 || indexed,
+        "line {} could be a header, as pandas writes, or the point (0, 1): name the columns x and \
+         y, or write the point as 0.0 and 1.0",
+        first.line
+    );
+    Ok(is_header)
 }
 
 /// NumPy and CloudCompare write the header as a comment.
@@ -325,8 +347,8 @@ fn commented_header(
         let text = text.trim_start_matches(['#', '%', '/']);
         let words = text
             .split([' ', '\t', ',', ';'])
-            .filter(|word| !word.is_empty() && !is_unit(word));
-        let by_words = Row::new(*line, words.map(str::to_owned).collect());
+            .filter(|word| !word.is_empty());
+        let by_words = Row::new(*line, join_units(words.map(str::to_owned)));
         let by_delimiter = Row::new(*line, splitter.line(text.as_bytes()));
         for (row, delimited) in [
             (by_delimiter, !shape.spaced && shape.width > 1),
@@ -349,6 +371,27 @@ fn commented_header(
 
 fn is_unit(word: &str) -> bool {
     word.starts_with(['(', '[']) && word.ends_with([')', ']'])
+}
+
+/// Mends a header such as `x (m) y (m)`, which spaces cut between each name and its unit.
+fn join_units(words: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut cells: Vec<String> = Vec::new();
+    for word in words {
+        if !is_unit(&word) {
+            cells.push(word);
+        } else if let Some(name) = cells.last_mut() {
+            add_unit(name, &word);
+        }
+    }
+    cells
+}
+
+/// Puts a unit of length in a heading that has none, where other files' can be compared with it.
+fn add_unit(name: &mut String, unit: &str) {
+    let unit = unit.trim_matches(['(', ')', '[', ']']);
+    if is_length_unit(unit) && !name.is_empty() && !name.ends_with([')', ']']) {
+        *name = format!("{name} ({unit})");
+    }
 }
 
 /// Under a single heading, `1,5` is as likely one number as two.

@@ -31,8 +31,8 @@ pub fn table(source: Source, convention: Convention, options: &Options) -> Resul
         }
     };
     let mut splitter = Splitter::new(delimiter);
-    let layout = lines.preview(|lines| Layout::infer(lines, &mut splitter, options))?;
-    let selection = Selection::new(&layout.columns, convention, options)?;
+    let (layout, selection) =
+        lines.preview(|lines| Layout::infer(lines, &mut splitter, convention, options))?;
     let columns = selection.names(&layout.columns);
     let count = (selection.frame.is_none() && options.window.is_none()).then_some(1);
     let mut cutter = Cutter {

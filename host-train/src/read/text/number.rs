@@ -144,6 +144,11 @@ pub struct Marks {
 }
 
 impl Marks {
+    const UNKNOWN: Self = Self {
+        point: Meaning::Unknown,
+        comma: Meaning::Unknown,
+    };
+
     pub fn stated(decimal: Decimal) -> Self {
         Self::with(decimal, Meaning::Thousands)
     }
@@ -161,8 +166,23 @@ impl Marks {
         }
     }
 
+    /// From each column's first numbers. A column that is not `wanted` has a say too, but there
+    /// `192.168.100.201` may be an address, and cannot overrule the others.
+    pub fn infer(mut columns: Vec<Vec<Number>>, wanted: Vec<bool>, delimiter: Delimiter) -> Self {
+        let by_all = Self::shown_by(&columns, delimiter);
+        for (column, wanted) in columns.iter_mut().zip(wanted) {
+            column.retain(|number| wanted || !number.grouped || number.value.fract() != 0.0);
+        }
+        let by_sure = Self::shown_by(&columns, delimiter);
+        match by_all.decimal() {
+            mark if mark == by_sure.decimal() => by_all,
+            Some(_) if delimiter != Delimiter::Comma => Self::UNKNOWN,
+            _ => by_sure,
+        }
+    }
+
     /// Goes by the numbers that leave no doubt, and failing those by custom.
-    pub fn infer(columns: &[Vec<Number>], delimiter: Delimiter) -> Self {
+    fn shown_by(columns: &[Vec<Number>], delimiter: Delimiter) -> Self {
         use Decimal::{Comma, Point};
         let numbers = columns.concat();
         // As a German spreadsheet writes 987 and 1.234.
@@ -181,10 +201,6 @@ impl Marks {
             true => Meaning::Thousands,
             false => Meaning::Unknown,
         };
-        let unknown = Self {
-            point: Meaning::Unknown,
-            comma: Meaning::Unknown,
-        };
         match (
             shows(Point, false),
             shows(Comma, false),
@@ -193,14 +209,14 @@ impl Marks {
         ) {
             (true, false, ..) => Self::with(Point, other),
             (false, true, ..) => Self::with(Comma, other),
-            (true, true, ..) | (.., true, true) => unknown,
+            (true, true, ..) | (.., true, true) => Self::UNKNOWN,
             (.., false, true) if matches!(delimiter, Delimiter::Semicolon | Delimiter::Space) => {
                 Self::with(Comma, Meaning::Unknown)
             }
             _ if delimiter == Delimiter::Semicolon
                 && columns.iter().any(mixes_whole_and_marked) =>
             {
-                unknown
+                Self::UNKNOWN
             }
             _ => Self::with(Point, Meaning::Unknown),
         }

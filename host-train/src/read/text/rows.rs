@@ -15,6 +15,9 @@ pub struct Rows {
     layout: Layout,
     /// For each column, whether its value is needed.
     wanted: Vec<bool>,
+    /// A wanted column whose heading is a number, and that number. A row that has it there may be
+    /// the header again.
+    numeric_heading: Option<(usize, f64)>,
     frame: Option<usize>,
     /// Cells that a row must have: any after them are text.
     least_width: usize,
@@ -26,20 +29,16 @@ pub struct Rows {
 
 impl Rows {
     pub fn new(lines: Lines, splitter: Splitter, layout: Layout, selection: &Selection) -> Self {
-        let mut wanted = vec![false; layout.columns.len()];
-        for &place in selection
-            .coordinates
-            .iter()
-            .chain(&selection.weight)
-            .chain(&selection.frame)
-        {
-            wanted[place] = true;
-        }
+        let wanted = selection.wanted(layout.columns.len());
+        let heading = |place: usize| layout.header.as_ref()?.get(place)?.parse().ok();
+        let first = selection.coordinates[0];
+        let numeric_heading = heading(first).map(|value| (first, value));
         let last = (0..wanted.len()).rfind(|&place| wanted[place] || layout.columns[place].numeric);
         Self {
             lines,
             splitter,
             wanted,
+            numeric_heading,
             frame: selection.frame,
             least_width: last.map_or(0, |last| last + 1),
             counts_within: layout.declared.is_some(),
@@ -78,7 +77,8 @@ impl Rows {
                 }
                 _ => None,
             };
-            if plain.is_none() {
+            let may_be_header = |(place, heading): (usize, f64)| row[place] == heading;
+            if plain.is_none() || self.numeric_heading.is_some_and(may_be_header) {
                 let line = line.to_vec();
                 let cells = self.splitter.record(&line, &mut self.lines)?;
                 if !self
