@@ -26,6 +26,8 @@ pub struct Prepared {
     pub subsampled_from: Option<usize>,
     /// An origin that keeps its precision.
     pub origin: Vec<f64>,
+    /// The size of that origin's largest coordinate.
+    offset: f64,
     /// A few of its points, which tell most clouds apart at once.
     probes: Cloud,
     at_zero: OnceLock<Placed>,
@@ -101,10 +103,12 @@ impl Prepared {
             chosen.sort_unstable();
             rows.select(chosen.into_iter())
         });
+        let origin = origin_of(&probes);
         Ok(Self {
             subsampled_from: subsample.is_some().then_some(whole.len()),
             cloud: subsample.unwrap_or_else(|| whole.clone()),
-            origin: origin_of(&probes),
+            offset: largest(&origin),
+            origin,
             dropped,
             probes,
             at_zero: OnceLock::new(),
@@ -136,16 +140,16 @@ impl Prepared {
     }
 }
 
-/// The origin that a pair shares, whichever comes first. Where the two clouds' own are far
+/// The cloud whose origin a pair shares, whichever comes first. Where the two clouds' own are far
 /// apart, so are the clouds, and either serves.
-fn shared_origin(pair: [&Prepared; 2]) -> &[f64] {
-    let [a, b] = pair.map(|side| (largest(&side.origin), side.origin.as_slice()));
-    if a <= b { a.1 } else { b.1 }
+fn nearer([a, b]: [&Prepared; 2]) -> &Prepared {
+    let is_first = a.offset == 0.0 || (a.offset, &a.origin) <= (b.offset, &b.origin);
+    if is_first { a } else { b }
 }
 
 /// An origin that suits most of a set.
 pub fn middle_origin(mut set: Vec<&Prepared>) -> Option<&[f64]> {
-    set.sort_by(|a, b| largest(&a.origin).total_cmp(&largest(&b.origin)));
+    set.sort_by(|a, b| a.offset.total_cmp(&b.offset));
     Some(&set.get(set.len() / 2)?.origin)
 }
 
@@ -157,16 +161,21 @@ pub fn rounding(placed: [&Placed; 2]) -> f64 {
 
 /// Narrows two clouds around their shared origin, and hands them to `then`.
 pub fn place<T>(pair: [&Prepared; 2], then: impl FnOnce([&Placed; 2]) -> T) -> T {
-    let origin = shared_origin(pair);
-    if largest(origin) == 0.0 {
+    let Prepared { origin, offset, .. } = nearer(pair);
+    if *offset == 0.0 {
         return then(pair.map(Prepared::at_zero));
     }
     then(pair.map(|side| side.placed_at(origin)).each_ref())
 }
 
 fn largest(values: &[f64]) -> f64 {
-    // Sizes order as their bits do, and integers need not wait for each other.
-    f64::from_bits(values.iter().fold(0, |most, x| x.abs().to_bits().max(most)))
+    // In lanes, since each comparison waits for the one before.
+    let (rows, rest) = values.as_chunks::<8>();
+    let larger = |most: f64, x: &f64| if x.abs() > most { x.abs() } else { most };
+    let lanes = rows.iter().fold([0.0; 8], |lanes, row| {
+        std::array::from_fn(|lane| larger(lanes[lane], &row[lane]))
+    });
+    lanes.iter().chain(rest).fold(0.0, larger)
 }
 
 /// Zero if that is near, and otherwise the median. Ghost points do not move a median, and it is
