@@ -103,11 +103,7 @@ impl Cloud {
 
     /// What stored files keep of those names: hashes in order, and sorted. The CRC of nothing is 0.
     pub(crate) fn column_hashes(&self) -> [u32; 2] {
-        self.hashes_of(|name| name)
-    }
-
-    fn hashes_of(&self, part: fn(&str) -> &str) -> [u32; 2] {
-        let in_order = Vec::from_iter(self.columns().iter().map(|name| part(name).to_lowercase()));
+        let in_order = Vec::from_iter(self.columns().iter().map(|name| name.to_lowercase()));
         let mut sorted = in_order.clone();
         sorted.sort();
         [in_order, sorted].map(|names| crc32fast::hash(names.join("\n").as_bytes()))
@@ -118,9 +114,7 @@ impl Cloud {
         let found = self.column_hashes();
         check_column_order(found, stored, "references'")?;
         ensure!(
-            found == stored
-                || [found, stored].contains(&[0; 2])
-                || self.hashes_of(crate::text::without_unit) == stored,
+            found == stored || [found, stored].contains(&[0; 2]),
             "its columns ({}) are not the references': choose those with --columns, or add \
              --ignore-names if they hold the same under other names",
             crate::text::column_names(self.columns())

@@ -68,18 +68,6 @@ pub fn cell(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// A heading less any unit at its end: `x` for `x (m)`.
-pub fn without_unit(heading: &str) -> &str {
-    match heading.ends_with([')', ']']) {
-        true => heading
-            .split(['(', '['])
-            .next()
-            .unwrap_or(heading)
-            .trim_end(),
-        false => heading,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

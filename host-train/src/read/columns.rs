@@ -1,7 +1,6 @@
 //! Which columns are coordinates, weights and frames, and how rows group into clouds.
 
 use super::{Options, limits};
-use crate::text::without_unit;
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::{HashMap, HashSet};
 
@@ -118,6 +117,18 @@ fn default_coordinates(
 /// Whether a heading is `name`, in any letter case, with or without a unit such as `(m)`.
 pub fn is_called(heading: &str, name: &str) -> bool {
     heading.eq_ignore_ascii_case(name) || without_unit(heading).eq_ignore_ascii_case(name)
+}
+
+/// A heading less any unit at its end: `x` for `x (m)`.
+fn without_unit(heading: &str) -> &str {
+    match heading.ends_with([')', ']']) {
+        true => heading
+            .split(['(', '['])
+            .next()
+            .unwrap_or(heading)
+            .trim_end(),
+        false => heading,
+    }
 }
 
 fn named(columns: &[Column], name: &str) -> Result<Option<usize>> {
