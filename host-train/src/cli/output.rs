@@ -13,13 +13,18 @@ pub struct Output {
 
 impl Output {
     pub fn print(self, result: &(impl Serialize + Display)) -> Result<()> {
+        Ok(Stdout.write_all(self.render(result)?.as_bytes())?)
+    }
+
+    /// What [`print`](Self::print) writes.
+    pub fn render(self, result: &(impl Serialize + Display)) -> Result<String> {
         let mut text = match self.json {
             true => serde_json::to_string(result)?,
             false => result.to_string(),
         };
         text.truncate(text.trim_end().len());
         text.push('\n');
-        Ok(Stdout.write_all(text.as_bytes())?)
+        Ok(text)
     }
 
     /// For a command that has files to write or a device to change, which must not stop half way

@@ -32,8 +32,12 @@ impl Args {
         let mut log = Log::new(&held.settings, held.threshold, output, self.events);
         device.acknowledge()?;
         for entry in set {
-            let Ok(entry) = entry.inspect_err(|error| log.trouble(error)) else {
-                continue;
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    log.trouble(&error)?;
+                    continue;
+                }
             };
             let frame = monitor::narrow(&held.settings, &entry.cloud);
             let watched = match frame.and_then(|frame| device.watch(&frame)) {
@@ -50,6 +54,7 @@ impl Args {
                 None => Reading::FILLING,
             });
             log.add(&entry, reading)?;
+            log.flush()?;
             if log.closed {
                 break;
             }

@@ -3,7 +3,7 @@
 use super::line::{Line, Place, cause_name};
 use crate::cli::device::Spent;
 use crate::cli::monitor_report::steps;
-use crate::cli::output::{Output, is_closed_pipe};
+use crate::cli::output::{Output, Stdout, is_closed_pipe};
 use crate::compare::metric_name;
 use crate::monitor::{self, Reading};
 use crate::plot::{Figure, Timeline};
@@ -11,6 +11,7 @@ use crate::read::Entry;
 use crate::text::number;
 use anyhow::Result;
 use cloudgap_core::monitor::{Cause, Error, Settings};
+use std::io::Write;
 use std::process::ExitCode;
 
 /// Prints frames, and counts them.
@@ -31,6 +32,8 @@ pub struct Log {
     empty: usize,
     alarms: usize,
     troubled: bool,
+    /// Lines that are yet to be printed.
+    pending: String,
     /// Whether the reader of stdout has gone.
     pub closed: bool,
 }
@@ -55,6 +58,7 @@ impl Log {
             empty: 0,
             alarms: 0,
             troubled: false,
+            pending: String::new(),
             closed: false,
         }
     }
@@ -85,9 +89,21 @@ impl Log {
         })
     }
 
-    pub fn trouble(&mut self, error: &anyhow::Error) {
+    pub fn trouble(&mut self, error: &anyhow::Error) -> Result<()> {
+        self.flush()?;
         self.troubled = true;
         eprintln!("error: {error:#}");
+        Ok(())
+    }
+
+    /// Prints the lines of the frames that were added. One write for a batch saves a call for each.
+    pub fn flush(&mut self) -> Result<()> {
+        let lines = std::mem::take(&mut self.pending);
+        match Stdout.write_all(lines.as_bytes()).map_err(Into::into) {
+            Err(error) if is_closed_pipe(&error) => self.closed = true,
+            printed => printed?,
+        }
+        Ok(())
     }
 
     pub fn add(&mut self, entry: &Entry, reading: Result<Reading>) -> Result<()> {
@@ -106,7 +122,7 @@ impl Log {
             }
             Err(error) => {
                 let message = format!("{error:#}");
-                self.trouble(&error.context(entry.name.clone()));
+                self.trouble(&error.context(entry.name.clone()))?;
                 (None, Some(message))
             }
         };
@@ -157,10 +173,7 @@ impl Log {
         if self.closed || (self.events && before == self.alarm) {
             return Ok(());
         }
-        match self.output.print(&line) {
-            Err(error) if is_closed_pipe(&error) => self.closed = true,
-            printed => printed?,
-        }
+        self.pending += &self.output.render(&line)?;
         Ok(())
     }
 

@@ -93,9 +93,10 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
         for entry in batch {
             match entry {
                 Ok(entry) => log.add(&entry, readings.next().context("a frame was lost")?)?,
-                Err(error) => log.trouble(&error),
+                Err(error) => log.trouble(&error)?,
             }
         }
+        log.flush()?;
     }
 
     if let Some(path) = &args.plot {
