@@ -170,6 +170,9 @@ impl Marks {
     /// `192.168.100.201` may be an address, and cannot overrule the others.
     pub fn infer(mut columns: Vec<Vec<Number>>, wanted: Vec<bool>, delimiter: Delimiter) -> Self {
         let by_all = Self::shown_by(&columns, delimiter);
+        if wanted.iter().all(|&wanted| wanted) {
+            return by_all;
+        }
         for (column, wanted) in columns.iter_mut().zip(wanted) {
             column.retain(|number| wanted || !number.grouped || number.value.fract() != 0.0);
         }
