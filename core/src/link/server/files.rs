@@ -91,8 +91,12 @@ impl<'a, F: MappedFlash> Files<'a, F> {
 
     /// Tests the firmware's copy of the gallery's model. One that is uploaded was tested then.
     #[inline(never)]
-    pub fn test_embedded_net(&self, workspace: &mut [Word]) -> Result<(), Refusal> {
-        let net = self.embedded_net(&self.store.gallery()?);
+    pub fn test_embedded_net(
+        &self,
+        gallery: &Gallery,
+        workspace: &mut [Word],
+    ) -> Result<(), Refusal> {
+        let net = self.embedded_net(gallery);
         net.map_or(Ok(()), |net| Network::Net(net).self_test(workspace))
     }
 

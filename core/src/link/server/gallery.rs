@@ -15,8 +15,8 @@ impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
             workspace,
             ..
         } = self.memory.take()?;
-        self.files.test_embedded_net(workspace)?;
         let gallery = self.files.gallery()?;
+        self.files.test_embedded_net(&gallery, workspace)?;
         let net = self.files.embedded_net(&gallery);
         let (recipe, mut sizes) = (
             gallery.settings().recipe,
@@ -52,8 +52,8 @@ impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
             workspace,
             ..
         } = self.memory.take()?;
-        self.files.test_embedded_net(workspace)?;
         let gallery = self.files.gallery()?;
+        self.files.test_embedded_net(&gallery, workspace)?;
         let mut matches = [Match::EMPTY; MAX_MATCHES];
         let matches = matches.get_mut(..top).filter(|_| top > 0);
         let matches = matches.ok_or(Refusal::Top)?;
