@@ -31,7 +31,7 @@ impl Comparer<'_> {
     pub(super) fn shrink(&self, members: &mut [Option<Member>]) {
         members.par_iter_mut().flatten().for_each(|member| {
             if let Member::Whole(prepared, _) = member
-                && prepared.origin.iter().all(|&x| x == 0.0)
+                && prepared.is_near_zero()
                 // One that fails does so again in its first pair, which is then named.
                 && self.answer_placed([prepared.at_zero(); 2]).is_ok()
             {

@@ -126,6 +126,11 @@ impl Prepared {
         }
     }
 
+    /// Whether zero serves as its origin, and so as that of all its pairs.
+    pub fn is_near_zero(&self) -> bool {
+        self.offset == 0.0
+    }
+
     pub fn at_zero(&self) -> &Placed {
         (self.at_zero).get_or_init(|| self.placed_at(&vec![0.0; self.cloud.dims()]))
     }
@@ -143,7 +148,7 @@ impl Prepared {
 /// The cloud whose origin a pair shares, whichever comes first. Where the two clouds' own are far
 /// apart, so are the clouds, and either serves.
 fn nearer([a, b]: [&Prepared; 2]) -> &Prepared {
-    let is_first = a.offset == 0.0 || (a.offset, &a.origin) <= (b.offset, &b.origin);
+    let is_first = a.is_near_zero() || (a.offset, &a.origin) <= (b.offset, &b.origin);
     if is_first { a } else { b }
 }
 
@@ -161,11 +166,11 @@ pub fn rounding(placed: [&Placed; 2]) -> f64 {
 
 /// Narrows two clouds around their shared origin, and hands them to `then`.
 pub fn place<T>(pair: [&Prepared; 2], then: impl FnOnce([&Placed; 2]) -> T) -> T {
-    let Prepared { origin, offset, .. } = nearer(pair);
-    if *offset == 0.0 {
+    let home = nearer(pair);
+    if home.is_near_zero() {
         return then(pair.map(Prepared::at_zero));
     }
-    then(pair.map(|side| side.placed_at(origin)).each_ref())
+    then(pair.map(|side| side.placed_at(&home.origin)).each_ref())
 }
 
 fn largest(values: &[f64]) -> f64 {
