@@ -122,6 +122,16 @@ impl Cloud {
         Ok(())
     }
 
+    /// Refuses two clouds whose coordinates do not mean the same.
+    pub(crate) fn check_comparable(&self, other: &Self) -> Result<()> {
+        crate::read::check_order(self.columns(), other.columns())
+    }
+
+    /// With what `source` says of its coordinates, for a cloud that was made from that one.
+    pub(crate) fn described_as(self, source: &Self) -> Self {
+        self.with_columns(source.columns.clone())
+    }
+
     /// The rows of the points that have weight.
     pub(crate) fn weighty_rows(&self) -> Vec<usize> {
         let weighs = |row: &usize| self.weights().is_none_or(|weights| weights[*row] > 0.0);

@@ -19,6 +19,7 @@
 mod integer;
 mod points;
 mod pose;
+mod reduce;
 mod sensor;
 mod steps;
 

@@ -22,6 +22,7 @@ mod output;
 mod prepare;
 mod reproduce;
 mod search;
+mod status;
 mod targets;
 #[cfg(test)]
 mod tests;
@@ -73,7 +74,7 @@ pub fn main() -> ExitCode {
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
-            ExitCode::from(2)
+            status::Status::Trouble.into()
         }
     }
 }

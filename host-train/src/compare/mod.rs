@@ -36,8 +36,8 @@ pub(crate) use method::kind_name;
 pub(crate) use options::metric_name;
 pub use options::{Method, Options};
 
+use crate::Cloud;
 use crate::device::Device;
-use crate::{Cloud, read};
 use anyhow::{Context, Result, ensure};
 use cloudgap_core::transport::Error;
 use method::{Answer, Solve, Task};
@@ -110,7 +110,7 @@ impl<'a> Comparer<'a> {
     ) -> Result<Answer> {
         let [a, b] = pair.map(|side| side.cloud.dims());
         ensure!(a == b, "{}, with --columns", Error::Dims { a, b });
-        read::check_order(pair[0].cloud.columns(), pair[1].cloud.columns())?;
+        pair[0].cloud.check_comparable(&pair[1].cloud)?;
         let answer = prepared::place(pair, solve)?;
         let is_same = answer.bounds.lower == 0.0 && pair[0].is_same(pair[1]);
         Ok(if is_same { answer.for_same() } else { answer })

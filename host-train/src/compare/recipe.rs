@@ -45,8 +45,5 @@ pub fn apply(
     }
     let values = done.coordinates.iter().zip(origin.iter().cycle());
     let values = values.map(|(&x, origin)| f64::from(x) + origin);
-    Ok(
-        Cloud::new(dims, values.collect(), done.weights)?
-            .with_columns(Some(cloud.columns().into())),
-    )
+    Ok(Cloud::new(dims, values.collect(), done.weights)?.described_as(&cloud))
 }
