@@ -90,6 +90,7 @@ fn reduction_is_even_and_does_not_lock_onto_a_ring() {
         let values: Vec<f32> = (0..rows).map(|row| row as f32).collect();
         let recipe = Recipe {
             points: NonZeroU32::new(budget),
+            reduction: Reduction::Runs,
             ..Recipe::NONE
         };
         let (left, _) = run(recipe, &values, 1).unwrap();
@@ -114,6 +115,7 @@ fn reduction_and_centring_respect_weights() {
     let recipe = Recipe {
         centre: true,
         points: NonZeroU32::new(300),
+        reduction: Reduction::Runs,
         ..Recipe::NONE
     };
     recipe.apply(&mut points).unwrap();
@@ -213,6 +215,8 @@ fn integer_points_take_the_same_steps_to_within_half_a_unit() {
             trim: trims[rng.random_range(0..3)],
             centre: rng.random(),
             points: NonZeroU32::new(rng.random_range(0..40)),
+            // Rounding can move a point across a cut, so cells have a test of their own.
+            reduction: Reduction::Runs,
             ..Recipe::NONE
         };
         let scales = [Scale::Keep, Scale::Times(1.7), Scale::Deviation(0.3)];

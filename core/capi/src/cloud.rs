@@ -124,6 +124,7 @@ impl CloudgapRecipe {
             centre: self.centre,
             scales,
             points: NonZeroU32::new(self.points),
+            ..Recipe::NONE
         })
     }
 }

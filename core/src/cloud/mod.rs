@@ -191,7 +191,7 @@ impl<'a> Cloud<'a> {
 
     /// All coordinates, if there are no weights and no point was dropped. Loops are faster then.
     #[inline]
-    pub(crate) fn plain(&self) -> Option<&'a [f32]> {
+    pub fn plain(&self) -> Option<&'a [f32]> {
         (self.weights.is_none() && self.dropped == 0).then_some(self.coordinates)
     }
 

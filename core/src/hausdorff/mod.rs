@@ -32,7 +32,7 @@ pub struct Options {
     /// finds the other cloud. 100 gives the Hausdorff distance.
     pub percentile: f32,
     /// Only decide whether the distance is above this, which is quicker. Read the answer with
-    /// [`Bounds::exceeds`].
+    /// [`Bounds::exceeds`], since the search may then end before it has converged.
     pub threshold: Option<f32>,
     /// The instruction set to run on.
     pub isa: Isa,
@@ -118,7 +118,7 @@ pub fn solve(a: Cloud, b: Cloud, options: Options, memory: &mut [Word]) -> Resul
             lower: rounded(reached, dims).lower,
             upper: rounded(ceiling, dims).upper,
         },
-        converged: true,
+        converged: ceiling == reached,
         iterations: search.queries,
     })
 }

@@ -59,9 +59,7 @@ impl Recipe {
         for (axis, scale) in self.changed_axes(points.dims()) {
             points.normalise(axis, self.centre, scale, unit)?;
         }
-        if let Some(budget) = self.points {
-            report.reduced = points.reduce(budget.get() as usize);
-        }
+        report.reduced = self.reduce(points);
         Ok(report)
     }
 }

@@ -16,12 +16,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod cells;
 mod integer;
 mod points;
 mod pose;
 mod reduce;
 mod sensor;
 mod steps;
+mod stored;
 
 pub use micromath::{Quaternion, vector::F32x3};
 pub use points::Points;
@@ -89,10 +91,21 @@ pub enum Scale {
     Deviation(f32),
 }
 
+/// How a cloud is reduced to a budget of points.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Reduction {
+    /// The means of compact cells that hold equally many points. In over four axes, as `Runs`.
+    Cells,
+    /// One point from each of as many equal runs of the input. Files of release 0.1.0 hold this.
+    Runs,
+}
+
 /// The steps between a sensor and a comparison, in the order of the fields. Points that are
 /// weightless or not finite are always dropped. Files store it with postcard.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[serde(from = "stored::Stored", into = "stored::Stored")]
 pub struct Recipe {
     /// How many leading axes, up to 3, are a position. Zeros, ranges, poses and trimming look at
     /// those alone.
@@ -107,8 +120,10 @@ pub struct Recipe {
     pub centre: bool,
     /// Stretch the leading axes.
     pub scales: [Scale; SCALED_AXES],
-    /// Keep at most this many points: one from each of as many equal runs of the input.
+    /// Reduce a larger cloud to this many points.
     pub points: Option<core::num::NonZeroU32>,
+    /// How that is done.
+    pub reduction: Reduction,
 }
 
 /// How many points each step took away.
@@ -153,6 +168,7 @@ impl Recipe {
         centre: false,
         scales: [Scale::Keep; SCALED_AXES],
         points: None,
+        reduction: Reduction::Cells,
     };
 
     /// Refuses settings that make no sense for points of `dims` coordinates.

@@ -1,19 +1,140 @@
 //! Reducing a cloud to a budget of points.
 
-use super::Points;
+use super::cells::MAX_DEPTH;
+use super::{Points, Recipe, Reduction};
 
 /// 2^32 over the golden ratio. Its multiples spread evenly and share no period with a sensor.
-const GOLDEN: u32 = 0x9E37_79B9;
+pub(super) const GOLDEN: u32 = 0x9E37_79B9;
 
-impl<T: Copy> Points<'_, T> {
-    /// Keeps a point from each of `budget` equal runs. Its place in the run varies, since a fixed
-    /// stride would pick one ring of a lidar or one column of a grid. Among weighted points it is
-    /// drawn by weight, and carries the whole run's share.
-    pub(super) fn reduce(&mut self, budget: usize) -> usize {
-        let (rows, dims) = (self.rows(), self.dims());
-        if rows <= budget || budget == 0 {
+/// In more axes, a cell is nearly as wide as the cloud, and its mean is like none of its points.
+pub(super) const MAX_CELL_AXES: usize = 4;
+
+/// A cut leans toward the other axes by these 256ths. Otherwise noise would decide the sides of
+/// a wall, or of a grid's column, that lies along it.
+const LEAN: [[i16; MAX_CELL_AXES]; MAX_CELL_AXES] = [
+    [256, 23, 13, 7],
+    [-23, 256, 13, 7],
+    [-13, 23, 256, 7],
+    [-7, 23, 13, 256],
+];
+
+/// What cutting needs of a number. `i16` takes integer work alone.
+pub trait Coordinate: Copy + Default {
+    /// A point's place in the order along `axis`.
+    fn key(point: [Self; MAX_CELL_AXES], axis: usize) -> i32;
+
+    /// The axis along which the points spread furthest.
+    fn longest_axis(points: impl Iterator<Item = [Self; MAX_CELL_AXES]>) -> usize;
+
+    /// The mean point and the mean weight of points that have a count and a weight each.
+    fn mean(
+        points: impl Iterator<Item = ([Self; MAX_CELL_AXES], u32, f32)>,
+    ) -> ([Self; MAX_CELL_AXES], f32);
+}
+
+impl Coordinate for f32 {
+    #[inline(always)]
+    fn key(point: [f32; MAX_CELL_AXES], axis: usize) -> i32 {
+        let terms = point.into_iter().zip(LEAN[axis % MAX_CELL_AXES]);
+        let bits = terms
+            .fold(0.0, |sum, (x, lean)| sum + x * f32::from(lean))
+            .to_bits() as i32;
+        // Negative floats sort backward as integers.
+        bits ^ ((bits >> 31) & i32::MAX)
+    }
+
+    fn longest_axis(points: impl Iterator<Item = [f32; MAX_CELL_AXES]>) -> usize {
+        longest_axis(points, |least, greatest| greatest - least)
+    }
+
+    fn mean(
+        points: impl Iterator<Item = ([f32; MAX_CELL_AXES], u32, f32)>,
+    ) -> ([f32; MAX_CELL_AXES], f32) {
+        let (mut sums, mut mass, mut total) = ([0.0; MAX_CELL_AXES], 0.0, 0.0);
+        for (point, count, weight) in points {
+            let weight = f64::from(count) * f64::from(weight);
+            for (sum, x) in sums.iter_mut().zip(point) {
+                *sum += weight * f64::from(x);
+            }
+            (mass, total) = (mass + weight, total + f64::from(count));
+        }
+        (sums.map(|sum| (sum / mass) as f32), (mass / total) as f32)
+    }
+}
+
+impl Coordinate for i16 {
+    #[inline(always)]
+    fn key(point: [i16; MAX_CELL_AXES], axis: usize) -> i32 {
+        let terms = point.into_iter().zip(LEAN[axis % MAX_CELL_AXES]);
+        terms.map(|(x, lean)| i32::from(x) * i32::from(lean)).sum()
+    }
+
+    fn longest_axis(points: impl Iterator<Item = [i16; MAX_CELL_AXES]>) -> usize {
+        longest_axis(points, i16::abs_diff)
+    }
+
+    fn mean(
+        points: impl Iterator<Item = ([i16; MAX_CELL_AXES], u32, f32)>,
+    ) -> ([i16; MAX_CELL_AXES], f32) {
+        let (mut sums, mut total) = ([0; MAX_CELL_AXES], 0);
+        for (point, count, _) in points {
+            for (sum, x) in sums.iter_mut().zip(point) {
+                *sum += u64::from(count) * u64::from(x.abs_diff(i16::MIN));
+            }
+            total += u64::from(count);
+        }
+        let level = |sum: u64| (sum + total / 2).checked_div(total).unwrap_or_default() as u16;
+        (
+            sums.map(|sum| i16::MIN.wrapping_add_unsigned(level(sum))),
+            1.0,
+        )
+    }
+}
+
+fn longest_axis<T: Copy + PartialOrd, Length: PartialOrd>(
+    points: impl Iterator<Item = [T; MAX_CELL_AXES]>,
+    length: impl Fn(T, T) -> Length,
+) -> usize {
+    let extents = points.map(|point| point.map(|x| (x, x))).reduce(|a, b| {
+        core::array::from_fn(|axis| {
+            let (a, b) = (a[axis], b[axis]);
+            (
+                if b.0 < a.0 { b.0 } else { a.0 },
+                if b.1 > a.1 { b.1 } else { a.1 },
+            )
+        })
+    });
+    let lengths = extents.into_iter().flatten().map(|(a, b)| length(a, b));
+    let longest = lengths
+        .enumerate()
+        .reduce(|a, b| if b.1 > a.1 { b } else { a });
+    longest.map_or(0, |(axis, _)| axis)
+}
+
+impl Recipe {
+    /// Takes the last step, and returns how many points fewer there are.
+    pub(super) fn reduce<T: Coordinate>(&self, points: &mut Points<T>) -> usize {
+        let (rows, budget) = (points.rows(), self.most_left(points.rows()));
+        if budget == rows || budget == 0 {
             return 0;
         }
+        let has_cells = points.dims() <= MAX_CELL_AXES && budget <= 1 << MAX_DEPTH;
+        match self.reduction {
+            Reduction::Cells if has_cells => points.keep_cell_means(budget as u32),
+            _ => points.pick_from_runs(budget),
+        }
+        points.truncate(budget);
+        rows - budget
+    }
+}
+
+impl<T: Copy> Points<'_, T> {
+    /// Moves a point from each of `budget` equal runs to the front. Its place in the run varies,
+    /// since a fixed stride would pick one ring of a lidar or one column of a grid. Among weighted
+    /// points it is drawn by weight, and carries the whole run's share.
+    #[inline(always)]
+    fn pick_from_runs(&mut self, budget: usize) {
+        let (rows, dims) = (self.rows(), self.dims());
         let (short, extra) = (rows / budget, rows % budget);
         let (mut start, mut owed, mut phase) = (0, 0, 1_u32 << 31);
         for kept in 0..budget {
@@ -39,7 +160,5 @@ impl<T: Copy> Points<'_, T> {
             hole.zip(&*point).for_each(|(to, from)| *to = *from);
             (start, phase) = (start + len, phase.wrapping_add(GOLDEN));
         }
-        self.truncate(budget);
-        rows - budget
     }
 }

@@ -56,9 +56,7 @@ impl Recipe {
             }
             points.normalise(axis, self.centre, scale)?;
         }
-        if let Some(budget) = self.points {
-            report.reduced = points.reduce(budget.get() as usize);
-        }
+        report.reduced = self.reduce(points);
         Ok(report)
     }
 

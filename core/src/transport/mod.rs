@@ -5,7 +5,7 @@ pub mod exact;
 pub mod sinkhorn;
 
 use crate::cloud::Cloud;
-use crate::distance::{Bounds, Metric};
+use crate::distance::{Bounds, Metric, gap};
 use crate::kernel::math;
 use crate::memory::TooSmall;
 
@@ -82,11 +82,11 @@ pub fn check_request([a, b]: [Cloud; 2], metric: Metric, limit: usize) -> Result
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Solution {
-    /// The best estimate. It lies within `bounds`.
+    /// The distance, if `converged`. Otherwise it is only some value within `bounds`.
     pub distance: f32,
     /// Holds the true distance, wherever the solver stopped.
     pub bounds: Bounds,
-    /// Whether the solver met its tolerance or decided its threshold. If not, it ran out of
+    /// Whether the solver met its tolerance. If not, it decided its threshold first, or ran out of
     /// iterations or precision, and only `bounds` can be relied on.
     pub converged: bool,
     /// The work done, in the solver's own unit: pivots or sweeps.
@@ -108,8 +108,8 @@ impl Bounds {
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Stop {
-    /// The interval's width over its upper end. A width under [`Stop::FLOOR`] of the data's scale
-    /// also meets it, so that it can be met at distance 0.
+    /// The interval's width over its upper end. A width under [`Stop::FLOOR`] of the clouds'
+    /// [`typical_length`] also meets it, so that it can be met at distance 0.
     pub tolerance: f32,
     /// The most work to do, in the solver's own unit.
     pub max_iterations: u32,
@@ -142,13 +142,49 @@ impl Stop {
         }
     }
 
-    /// Whether `bounds` meet the tolerance or decide the threshold. `scale` is the clouds' extent,
-    /// in the unit of the distance.
-    pub fn is_met(&self, bounds: Bounds, scale: f32) -> bool {
+    /// Whether `bounds` meet the tolerance. `scale` is the clouds' [`typical_length`], or 0.
+    pub fn is_converged(&self, bounds: Bounds, scale: f32) -> bool {
         let width = bounds.upper - bounds.lower;
-        let decided = self.threshold.and_then(|t| bounds.exceeds(t)).is_some();
-        decided || width <= self.tolerance * bounds.upper || width <= Self::FLOOR * scale
+        width <= self.tolerance * bounds.upper || width <= Self::FLOOR * scale
     }
+
+    /// Whether `bounds` meet the tolerance or decide the threshold.
+    pub fn is_met(&self, bounds: Bounds, scale: f32) -> bool {
+        let decided = self.threshold.and_then(|t| bounds.exceeds(t)).is_some();
+        decided || self.is_converged(bounds, scale)
+    }
+}
+
+/// The points of each cloud that [`typical_length`] looks at.
+const PROBES: usize = 6;
+
+/// A short but ordinary distance between a point of each cloud, which far points do not raise:
+/// the lower quintile over a few evenly spaced ones. It is 0 where those all coincide.
+pub fn typical_length(a: &Cloud, b: &Cloud) -> f32 {
+    let rows = [a.rows(), b.rows()];
+    lower_quintile(rows, &|from, to| match a.point(from).zip(b.point(to)) {
+        Some((from, to)) => gap(from.coordinates, to.coordinates),
+        None => 0.0,
+    })
+}
+
+/// Of the positive values of `length`, over [`PROBES`] rows and as many columns.
+fn lower_quintile(counts: [usize; 2], length: &dyn Fn(usize, usize) -> f32) -> f32 {
+    let [rows, columns] = counts.map(|count| (0..count).step_by(count.div_ceil(PROBES).max(1)));
+    let (mut shortest, mut count) = ([f32::INFINITY; PROBES * PROBES / 5 + 1], 0);
+    for row in rows {
+        for column in columns.clone() {
+            let mut length = length(row, column);
+            if length > 0.0 {
+                count += 1;
+                for held in &mut shortest {
+                    (*held, length) = (math::min(*held, length), math::max(*held, length));
+                }
+            }
+        }
+    }
+    let quintile = shortest.get(count / 5).copied();
+    quintile.filter(|_| count > 0).unwrap_or_default()
 }
 
 /// One of the two clouds of a comparison.

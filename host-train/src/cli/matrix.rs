@@ -128,7 +128,7 @@ impl fmt::Display for Report<'_> {
         for (name, count, what) in [
             ("skipped", self.skipped, "files that are not clouds"),
             ("empty", summary.empty, "clouds, which have no distances"),
-            ("dropped", summary.dropped, "points that were not finite"),
+            ("dropped", summary.dropped, "values that stood for no point"),
             ("unconverged", tally.unconverged, "pairs, which are rough"),
             (
                 "unfamiliar",

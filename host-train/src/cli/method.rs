@@ -50,10 +50,10 @@ pub struct MethodArgs {
     /// For gpw: where to fit [default: cpu]
     #[arg(long, ignore_case = true, hide_short_help = true)]
     device: Option<Hardware>,
-    /// Subsample larger clouds to N points, or each to a size drawn from MIN..MAX
+    /// Reduce larger clouds to N points, or each to a size drawn from MIN..MAX
     #[arg(long, value_name = "N")]
     points: Option<Sizes>,
-    /// The seed for subsampling and fitting
+    /// The seed for drawing sizes and fitting
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
     #[command(flatten)]

@@ -43,6 +43,7 @@ impl PrepareArgs {
             centre: self.centre,
             scales: std::array::from_fn(|axis| *self.scale.get(axis).unwrap_or(&Scale::Keep)),
             points,
+            ..Recipe::NONE
         };
         recipe.check(SCALED_AXES)?;
         Ok(recipe)

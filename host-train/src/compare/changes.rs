@@ -45,7 +45,7 @@ impl Comparer<'_> {
             let task = self.task(placed, None);
             let answer = self.solver.solve(&task, Some(&mut residuals))?;
             self.complete(placed, &mut residuals)?;
-            Ok(answer.widened(self.solver.rounding(placed)))
+            self.finish(answer, placed)
         })?;
         let comparison = Comparison::new(answer, pair, self);
         Ok((comparison, Changes::new(pair[side as usize], &residuals)))
@@ -60,7 +60,15 @@ impl Comparer<'_> {
                 ..Options::default()
             };
             let (auto, _) = method::choose(options)?;
-            auto.solve(&Task { options, ..task }, Some(residuals))?;
+            let tolerance = None;
+            auto.solve(
+                &Task {
+                    options,
+                    tolerance,
+                    ..task
+                },
+                Some(residuals),
+            )?;
         }
         if self.options.share.is_some_and(|share| share < 1.0) {
             // A point that is left out travels nowhere, and would look unchanged.

@@ -10,13 +10,14 @@ use std::fmt;
 /// How far apart two clouds are, in their own unit. It serialises as `compare --json` prints it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Comparison {
-    /// The best estimate. It lies within the bounds, unless it is a divergence.
+    /// The best estimate. It lies within the bounds, unless it is a divergence. It is NaN, and
+    /// `null` in JSON, where a threshold was decided before the distance was found.
     pub distance: f32,
     /// The true distance is proven to be at least this, all rounding included.
     pub lower: f32,
     /// The true distance is proven to be at most this.
     pub upper: f32,
-    /// Whether the method met its tolerance or decided its threshold. If not, rely on the bounds.
+    /// Whether the method met its tolerance. If not, rely on the bounds.
     pub converged: bool,
     /// The method that ran. For `auto`, it is the one that was chosen.
     pub method: &'static str,
@@ -78,16 +79,14 @@ pub struct Verdict {
 pub enum Step {
     /// Both clouds went through a step of [`Options::recipe`].
     Prepare(cloudgap_core::prepare::Step),
-    /// A cloud was thinned at random.
-    Subsample {
+    /// A cloud was reduced to [`Options::points`].
+    Reduce {
         /// Which one: `'a'` or `'b'`.
         cloud: char,
         /// The points that it had.
         from: usize,
-        /// The points that were kept.
+        /// The points that it has.
         to: usize,
-        /// The seed of the choice.
-        seed: u64,
     },
     /// Only this share of the mass was moved.
     Share(f32),
@@ -98,7 +97,7 @@ pub enum Step {
 }
 
 impl Step {
-    /// The steps that come before subsampling.
+    /// The steps that come before reduction.
     pub(super) fn first(options: &Options) -> impl Iterator<Item = Self> {
         options.recipe.steps().map(Self::Prepare)
     }
@@ -115,15 +114,9 @@ impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Prepare(step) => step.fmt(f),
-            Self::Subsample {
-                cloud,
-                from,
-                to,
-                seed,
-            } => write!(
-                f,
-                "subsampled {cloud} from {from} to {to} points with seed {seed}"
-            ),
+            Self::Reduce { cloud, from, to } => {
+                write!(f, "reduced {cloud} from {from} to {to} points")
+            }
             Self::Share(share) => write!(f, "moved a share of {share} of the mass"),
             Self::Standardise => f.write_str("standardised each feature"),
             Self::Percentile(percentile) => write!(f, "took percentile {percentile}"),
@@ -152,12 +145,11 @@ impl Comparison {
                 decided: proven.is_some(),
             }
         });
-        let subsampled = pair.iter().zip(['a', 'b']).filter_map(|(side, cloud)| {
-            Some(Step::Subsample {
+        let reduced = pair.iter().zip(['a', 'b']).filter_map(|(side, cloud)| {
+            Some(Step::Reduce {
                 cloud,
-                from: side.subsampled_from?,
+                from: side.reduced_from?,
                 to: side.cloud.len(),
-                seed: options.seed,
             })
         });
         Self {
@@ -176,7 +168,7 @@ impl Comparison {
             points: pair.map(|side| side.cloud.len()),
             dropped: pair.map(|side| side.dropped),
             steps: Step::first(options)
-                .chain(subsampled)
+                .chain(reduced)
                 .chain(Step::last(options))
                 .chain(comparer.solver.step())
                 .collect(),

@@ -51,7 +51,7 @@ impl Comparer<'_> {
         let answer = self.answer_by(pair, |placed| {
             let answer;
             (answer, explanation) = self.solver.explain(&self.task(placed, None))?;
-            Ok(answer.widened(self.solver.rounding(placed)))
+            self.finish(answer, placed)
         })?;
         Ok((Comparison::new(answer, pair, self), explanation))
     }

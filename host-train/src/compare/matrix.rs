@@ -152,7 +152,7 @@ impl Comparer<'_> {
         named: impl IntoIterator<Item = Result<(String, Cloud)>>,
     ) -> Result<(Vec<String>, Vec<Option<Member>>, Summary)> {
         let (mut names, mut members) = (Vec::new(), Vec::new());
-        let (mut summary, mut first_dims, mut subsampled) = (Summary::default(), None, 0);
+        let (mut summary, mut first_dims, mut reduced) = (Summary::default(), None, 0);
         let (mut sketched, mut values) = (0, 0);
         for entry in named {
             let (name, cloud) = entry?;
@@ -171,7 +171,7 @@ impl Comparer<'_> {
                     "{name}: its points have {dims} coordinates, and those before have {first}: \
                      choose some with --columns"
                 );
-                subsampled += usize::from(prepared.subsampled_from.is_some());
+                reduced += usize::from(prepared.reduced_from.is_some());
             }
             summary.empty += usize::from(prepared.is_none());
             summary.dropped += cloud.dropped();
@@ -194,9 +194,8 @@ impl Comparer<'_> {
         );
         summary.metric = metric_name(self.metric);
         (summary.steps).extend(Step::first(self.options).map(|step| step.to_string()));
-        if let Some(sizes) = self.options.points.filter(|_| subsampled > 0) {
-            let seed = self.options.seed;
-            let step = format!("subsampled {subsampled} clouds to {sizes} points with seed {seed}");
+        if let Some(sizes) = self.options.points.filter(|_| reduced > 0) {
+            let step = format!("reduced {reduced} clouds to {sizes} points");
             summary.steps.push(step);
         }
         let last = Step::last(self.options).chain(self.solver.step());

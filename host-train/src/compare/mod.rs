@@ -12,6 +12,7 @@
 //! # anyhow::Ok(())
 //! ```
 
+mod answer;
 mod batch;
 mod changes;
 mod comparison;
@@ -38,10 +39,9 @@ pub use options::{Method, Options};
 
 use crate::Cloud;
 use crate::device::Device;
-use anyhow::{Context, Result, ensure};
-use cloudgap_core::transport::Error;
-use method::{Answer, Solve, Task};
-use prepared::{Placed, Prepared};
+use anyhow::{Context, Result};
+use method::Solve;
+use prepared::Prepared;
 use std::sync::Mutex;
 
 /// A method with its checked settings. Threads can share one.
@@ -96,48 +96,5 @@ impl<'a> Comparer<'a> {
     fn compare_prepared(&self, pair: [&Prepared; 2]) -> Result<Comparison> {
         let answer = self.answer(pair)?;
         Ok(Comparison::new(answer, pair, self))
-    }
-
-    /// The method's answer, with bounds that hold for the clouds before they were narrowed.
-    fn answer(&self, pair: [&Prepared; 2]) -> Result<Answer> {
-        self.answer_by(pair, |placed| self.answer_placed(placed))
-    }
-
-    fn answer_by(
-        &self,
-        pair: [&Prepared; 2],
-        solve: impl FnOnce([&Placed; 2]) -> Result<Answer>,
-    ) -> Result<Answer> {
-        let [a, b] = pair.map(|side| side.cloud.dims());
-        ensure!(a == b, "{}, with --columns", Error::Dims { a, b });
-        pair[0].cloud.check_comparable(&pair[1].cloud)?;
-        let answer = prepared::place(pair, solve)?;
-        let is_same = answer.bounds.lower == 0.0 && pair[0].is_same(pair[1]);
-        Ok(if is_same { answer.for_same() } else { answer })
-    }
-
-    fn task<'t>(&'t self, placed: [&'t Placed; 2], threshold: Option<f32>) -> Task<'t> {
-        Task {
-            placed,
-            metric: self.metric,
-            options: self.options,
-            threshold,
-        }
-    }
-
-    fn answer_placed(&self, placed: [&Placed; 2]) -> Result<Answer> {
-        let rounding = self.solver.rounding(placed);
-        let solve = |threshold| self.solver.solve(&self.task(placed, threshold), None);
-        let Some(threshold) = self.options.threshold else {
-            return Ok(solve(None)?.widened(rounding));
-        };
-        let early = solve(Some(threshold as f32))?;
-        let widened = early.widened(rounding);
-        // The solver may have stopped on a margin that the rounding takes away.
-        if early.bounds.exceeds(threshold as f32).is_some() && widened.exceeds(threshold).is_none()
-        {
-            return Ok(solve(None)?.widened(rounding));
-        }
-        Ok(widened)
     }
 }

@@ -73,13 +73,14 @@ pub struct Options {
     pub standardise: bool,
     /// Where it is fitted.
     pub hardware: Option<Hardware>,
-    /// Asks whether the distance is above this. A solver stops once its bounds decide that.
+    /// Asks whether the distance is above this. On large clouds, a solver stops once its bounds
+    /// decide that.
     pub threshold: Option<f64>,
     /// Steps such as trimming and centring, which each cloud goes through first.
     pub recipe: Recipe,
-    /// Then subsamples each cloud that is larger than this.
+    /// Then reduces each larger cloud to this size, as [`Recipe::points`] does.
     pub points: Option<Sizes>,
-    /// Seeds the subsampling.
+    /// Seeds a size that is drawn from a range, a fitted map and a noise floor.
     pub seed: u64,
 }
 

@@ -5,10 +5,13 @@ use crate::Cloud;
 use crate::cloud::{self, Narrowed};
 use crate::gpw::Projected;
 use crate::model::Sizes;
+use crate::solve::Mean;
 use anyhow::{Result, ensure};
 use cloudgap_core::Sketch;
 use cloudgap_core::cloud::Error;
-use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng, seq::index};
+use cloudgap_core::prepare::Recipe;
+use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
+use std::num::NonZeroU32;
 use std::sync::OnceLock;
 
 /// The points that decide a cloud's origin.
@@ -22,8 +25,8 @@ pub struct Prepared {
     pub cloud: Cloud,
     /// The points that were not finite.
     pub dropped: usize,
-    /// The points that it had, if it was subsampled.
-    pub subsampled_from: Option<usize>,
+    /// The points that it had, if it was reduced.
+    pub reduced_from: Option<usize>,
     /// An origin that keeps its precision.
     pub origin: Vec<f64>,
     /// The size of that origin's largest coordinate.
@@ -42,11 +45,21 @@ pub struct Placed {
     pub origin: Vec<f64>,
     pub sketch: OnceLock<Result<Sketch<Vec<f32>>, cloudgap_core::productnet::Error>>,
     pub projection: OnceLock<Projected>,
+    mean: OnceLock<Result<Mean, Error>>,
 }
 
 impl Placed {
     pub fn dims(&self) -> usize {
         self.cloud.dims()
+    }
+
+    pub fn len(&self) -> usize {
+        self.cloud.len()
+    }
+
+    pub fn mean(&self) -> Result<&Mean, Error> {
+        let mean = self.mean.get_or_init(|| self.view().map(Mean::of));
+        mean.as_ref().map_err(|error| *error)
     }
 
     pub fn points(&self) -> &Narrowed {
@@ -70,6 +83,7 @@ impl Placed {
             origin: self.origin.clone(),
             sketch: self.sketch.clone(),
             projection: OnceLock::new(),
+            mean: self.mean().cloned().into(),
         }
     }
 
@@ -80,39 +94,43 @@ impl Placed {
 }
 
 impl Prepared {
-    pub fn new(whole: &Cloud, options: &Options) -> Result<Self> {
-        if let Some(model) = &options.model {
-            model.check_columns(whole.column_hashes())?;
+    pub fn new(given: &Cloud, options: &Options) -> Result<Self> {
+        let mut cloud = Self::unreduced(given, options)?;
+        let rows = Rows::new(&cloud)?;
+        let (count, mut probes) = (rows.count, rows.probes());
+        let size = (options.points).map_or(count, |n| draw_size(n, &probes, options.seed));
+        let reduced_from = (size < count).then_some(cloud.len());
+        if reduced_from.is_some() {
+            let reduction = Recipe {
+                points: NonZeroU32::new(size.try_into()?),
+                ..Recipe::NONE
+            };
+            cloud = recipe::apply(&reduction, &cloud, |_| Ok(origin_of(&probes)))?;
+            probes = Rows::new(&cloud)?.probes();
         }
-        let dropped = whole.dropped();
-        let whole = &match options.recipe.steps().next() {
-            Some(_) => {
-                Rows::new(whole)?;
-                let origin = |cloud: &Cloud| Ok(origin_of(&Rows::new(cloud)?.probes()));
-                recipe::apply(&options.recipe, whole, origin)?
-            }
-            None => whole.clone(),
-        };
-        let rows = Rows::new(whole)?;
-        let probes = rows.probes();
-        let size = (options.points).map_or(rows.count, |n| draw_size(n, &probes, options.seed));
-        let subsample = (size < rows.count).then(|| {
-            // The same rows of every cloud of one size, so that a copy stays at distance 0.
-            let mut rng = ChaCha8Rng::seed_from_u64(options.seed);
-            let mut chosen = index::sample(&mut rng, rows.count, size).into_vec();
-            chosen.sort_unstable();
-            rows.select(chosen.into_iter())
-        });
         let origin = origin_of(&probes);
         Ok(Self {
-            subsampled_from: subsample.is_some().then_some(whole.len()),
-            cloud: subsample.unwrap_or_else(|| whole.clone()),
+            reduced_from,
+            cloud,
             offset: largest(&origin),
             origin,
-            dropped,
+            dropped: given.dropped(),
             probes,
             at_zero: OnceLock::new(),
         })
+    }
+
+    /// The cloud after the steps that come before [`Options::points`].
+    pub fn unreduced(given: &Cloud, options: &Options) -> Result<Cloud> {
+        if let Some(model) = &options.model {
+            model.check_columns(given.column_hashes())?;
+        }
+        if options.recipe.steps().next().is_none() {
+            return Ok(given.clone());
+        }
+        Rows::new(given)?;
+        let origin = |cloud: &Cloud| Ok(origin_of(&Rows::new(cloud)?.probes()));
+        recipe::apply(&options.recipe, given, origin)
     }
 
     pub fn placed_at(&self, origin: &[f64]) -> Placed {
@@ -123,6 +141,7 @@ impl Prepared {
             origin: origin.to_vec(),
             sketch: OnceLock::new(),
             projection: OnceLock::new(),
+            mean: OnceLock::new(),
         }
     }
 

@@ -18,7 +18,7 @@ pub fn check_sweeps(pairs: usize, is_capped: bool) -> Result<()> {
     ensure!(
         pairs <= SINKHORN_PAIRS || is_capped,
         "each sweep would visit {pairs} pairs of points, and the limit is {SINKHORN_PAIRS}: use \
-         --method auto, subsample with --points, or cap the work with --max-iterations"
+         --method auto, reduce the clouds with --points, or cap the work with --max-iterations"
     );
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod coarse;
 mod dual;
 pub(crate) mod limits;
+mod mean;
 mod multiscale;
 mod plan;
 #[cfg(test)]
@@ -11,12 +12,17 @@ mod transform;
 mod tree;
 mod twins;
 
+pub(crate) use mean::Mean;
+
 use cloudgap_core::transport::exact::{self, Options, Solver};
 use cloudgap_core::transport::{Error, Residuals, Side, Solution, Stop};
 use cloudgap_core::{Cloud, Metric};
 
+/// The width, over its upper end, at which an interval is narrow enough by default.
+pub const TOLERANCE: f32 = 0.02;
+
 /// The exact solver takes well under a second for this many pairs of points.
-const QUICK_PAIRS: usize = 4096 * 4096;
+pub(crate) const QUICK_PAIRS: usize = 4096 * 4096;
 
 /// The most pairs of points times axes that one pass may cost: a second or two.
 const PASS_WORK: usize = 1 << 35;
@@ -43,7 +49,7 @@ impl Request {
         Self {
             metric,
             share: 1.0,
-            stop: Stop::at(0.02),
+            stop: Stop::at(TOLERANCE),
             residuals: None,
         }
     }
@@ -119,14 +125,15 @@ pub fn auto(a: Cloud, b: Cloud, request: Request) -> Result<Answer, Error> {
         spent = rough.solution.iterations;
         // With fewer pivots left than points, the exact solver would do no better.
         stop.max_iterations -= spent;
-        if rough.solution.converged || (stop.max_iterations as usize) < a.count() + b.count() {
+        let is_met = rough.solution.converged || request.stop.is_met(rough.solution.bounds, 0.0);
+        if is_met || (stop.max_iterations as usize) < a.count() + b.count() {
             return Ok(rough);
         }
     }
     let mut answer = exact(a, b, Request { stop, ..request })?;
     let solution = &mut answer.solution;
     solution.iterations += spent;
-    solution.converged |= request.stop.is_met(solution.bounds, 0.0);
+    solution.converged |= request.stop.is_converged(solution.bounds, 0.0);
     Ok(answer)
 }
 

@@ -6,7 +6,7 @@
 use super::coarse::Coarse;
 use super::plan::{Link, Plan};
 use super::tree::Tree;
-use super::{Answer, Method, PASS_WORK, Request, dual, twins};
+use super::{Answer, Mean, Method, PASS_WORK, Request, dual, twins};
 use cloudgap_core::transport::exact::Totals;
 use cloudgap_core::transport::{Error, Residuals, Solution, Stop, check_request};
 use cloudgap_core::{Bounds, Cloud, Metric};
@@ -156,7 +156,7 @@ impl Progress<'_> {
         Solution {
             distance: bounds.clamp(estimate),
             bounds,
-            converged: total == 0.0 || self.stop.is_met(bounds, 0.0),
+            converged: total == 0.0 || self.stop.is_converged(bounds, 0.0),
             iterations: self.pivots,
         }
     }
@@ -165,8 +165,13 @@ impl Progress<'_> {
         self.stop.max_iterations - self.pivots
     }
 
+    fn is_met(&self) -> bool {
+        let solution = self.solution();
+        solution.converged || self.stop.is_met(solution.bounds, 0.0)
+    }
+
     fn is_done(&self) -> bool {
-        self.solution().converged || self.budget() == 0
+        self.is_met() || self.budget() == 0
     }
 
     /// The interval's width over its upper end.
@@ -193,7 +198,7 @@ impl Progress<'_> {
         self.offer(&plan);
         let cost = self.plan.total / problem.totals.moved as f64;
         let slack = cost as f32 * self.stop.tolerance.min(0.02) / 32.0;
-        if !self.solution().converged {
+        if !self.is_met() {
             self.floor = self.floor.max(dual::from_clusters(problem, &duals, slack));
         }
         Ok(plan)
@@ -298,10 +303,7 @@ fn free_bound([a, b]: [Cloud; 2], request: Request) -> f32 {
         return 0.0;
     }
     let [mut a_mean, mut b_mean] = [(); 2].map(|()| vec![0.0; a.dims()]);
-    Bounds::from_moments(
-        request.metric,
-        a.moments(&mut a_mean),
-        b.moments(&mut b_mean),
-    )
-    .lower
+    let moments = (a.moments(&mut a_mean), b.moments(&mut b_mean));
+    let bounds = Bounds::from_moments(request.metric, moments.0, moments.1);
+    bounds.lower.max(Mean::of(a).gap(&Mean::of(b)))
 }

@@ -119,64 +119,6 @@ fn a_fixed_frame_model_gives_the_same_answer_wherever_its_frame_is() {
 }
 
 #[test]
-fn a_threshold_sets_the_status_and_saves_work() {
-    let desk = Desk::with_pair(3, &random(0, 900), &random(1, 900));
-    for (metric, method) in [
-        ("w1", "auto"),
-        ("w2", "exact"),
-        ("w1", "sinkhorn"),
-        ("hausdorff", "auto"),
-    ] {
-        let full = desk.compare(metric, method, "");
-        for (factor, status) in [(0.2, 1), (0.97, 1), (1.03, 0), (3.0, 0)] {
-            let threshold = factor * number(&full, "distance");
-            let flags = flags(metric, method);
-            let run = desk.run(&format!(
-                "compare a.csv b.csv {flags} --threshold {threshold} --json"
-            ));
-            let result = &run.lines()[0];
-            assert_eq!(run.status, status, "{result}");
-            assert!(result["decided"] == true && result["changed"] == (status == 1));
-            assert!(factor > 0.2 || number(result, "iterations") < number(&full, "iterations"));
-        }
-    }
-}
-
-#[test]
-fn an_undecided_threshold_says_so_and_follows_the_estimate() {
-    let desk = Desk::with_pair(3, &random(0, 90), &random(1, 90));
-    let result = desk.compare("w1", "productnet", "");
-    for (end, status) in [("lower", 1), ("upper", 0)] {
-        let threshold = number(&result, "distance").midpoint(number(&result, end));
-        let run = desk.run(&format!(
-            "compare a.csv b.csv --model w1.cgm --threshold {threshold}"
-        ));
-        assert!(
-            run.status == status && run.out.contains("undecided"),
-            "{}",
-            run.out
-        );
-    }
-}
-
-#[test]
-fn subsampling_is_named_seeded_and_only_done_on_request() {
-    let desk = Desk::with_pair(2, &random(0, 1000), &random(1, 60));
-    let whole = desk.compare("w1", "auto", "");
-    assert_eq!(
-        format!("{} {}", whole["points"], whole["steps"]),
-        "[500,30] []"
-    );
-    let [first, again, other] =
-        [1, 1, 2].map(|seed| desk.compare("w1", "auto", &format!("--points 50 --seed {seed}")));
-    assert!(first == again && first["distance"] != other["distance"]);
-    let step = "subsampled a from 500 to 50 points with seed 1";
-    assert_eq!(first["steps"], serde_json::json!([step]));
-    let copy = desk.json("compare a.csv a.csv --points 40..60");
-    assert!((40..=60).contains(&copy["points"][0].as_u64().unwrap()) && copy["upper"] == 0.0);
-}
-
-#[test]
 fn auto_proves_an_interval_for_clouds_too_large_to_solve_exactly() {
     let a = random(0, 2 * 17_000);
     let desk = Desk::with_pair(2, &a, &shifted(&random(1, a.len()), &[3.0, 4.0]));

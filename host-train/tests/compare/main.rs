@@ -5,6 +5,7 @@ mod bounds;
 mod columns;
 #[cfg(target_os = "linux")]
 mod crashes;
+mod decisions;
 mod desk;
 mod gpw;
 #[cfg(target_os = "linux")]

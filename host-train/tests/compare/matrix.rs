@@ -55,7 +55,7 @@ fn the_summary_names_steps_and_pairs_that_did_not_converge() {
     log(&desk, "log.csv", [0.0, 0.0]);
     let summary =
         desk.json("matrix log.csv#1..5 -o out.npy --centre --points 25 --max-iterations 0");
-    let steps = ["centre", "subsampled 2 clouds to 25 points with seed 0"];
+    let steps = ["centre", "reduced 2 clouds to 25 points"];
     assert_eq!(summary["steps"], serde_json::json!(steps));
     assert!(summary["unconverged"] == 6 && number(&summary, "widest_interval") > 0.0);
 }

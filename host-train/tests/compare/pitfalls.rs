@@ -203,10 +203,8 @@ fn the_noise_floor_is_the_distance_between_two_samples_of_one_scene() {
         let is_near = |side: usize| (floors[side].as_f64().unwrap() - 0.296).abs() < 0.04;
         assert!(is_near(0) && is_near(1), "{floors}");
     }
-    desk.refuses(
-        "compare a.csv b.csv --points 7 --noise-floor",
-        "at least 8 points",
-    );
+    desk.cloud("few.csv", 3, &random(0, 21));
+    desk.refuses("compare a.csv few.csv --noise-floor", "at least 8 points");
 }
 
 #[test]

@@ -4,6 +4,7 @@ use super::shape::{Shape, Table};
 use crate::kernel::math::{self, ROUNDOFF};
 use crate::kernel::{Lanes, cost};
 use crate::memory::{Arena, words_for};
+use crate::transport::lower_quintile;
 use crate::{Cloud, Metric};
 
 /// Coordinates are scaled by a power of two, which is exact, until the largest is near 2^40. So no
@@ -26,8 +27,6 @@ pub struct Costs<'w> {
     pub largest: f32,
     /// The cost that is 1 in the solver's integer arithmetic.
     pub quantum: f32,
-    /// A typical distance between the clouds' points, which a few outliers do not move.
-    pub typical_length: f32,
     per_quantum: f32,
     a_points: &'w mut [f32],
     b_tiles: &'w mut [f32],
@@ -56,7 +55,6 @@ impl<'w> Costs<'w> {
             zoom: 1.0,
             largest: 0.0,
             quantum: 1.0,
-            typical_length: 0.0,
             per_quantum: 1.0,
             a_points: arena.take(shape.a_points * shape.dims),
             b_tiles: arena.take(shape.columns() * shape.dims),
@@ -115,16 +113,9 @@ impl<'w> Costs<'w> {
 
     #[inline(always)]
     fn measure<L: Lanes>(&mut self, lanes: L) {
-        // The mean of positive floats' bits is close to their geometric mean.
-        let (mut farthest, mut bits, mut count) = (0.0, 0, 0_u32);
         let b_points = self.shape.b_points;
-        for &cost in self.row(lanes, 0).iter().take(b_points) {
-            farthest = math::max(cost, farthest);
-            bits += cost.to_bits() >> 16;
-            count += u32::from(cost > 0.0);
-        }
-        let typical = f32::from_bits(bits.checked_div(count).unwrap_or_default() << 16);
-        self.typical_length = math::max(self.length(typical), NEGLIGIBLE);
+        let costs = self.row(lanes, 0).iter().take(b_points);
+        let farthest = costs.fold(0.0, |farthest, &cost| math::max(cost, farthest));
 
         // Any two points are joined by a path through A's first.
         let first = self.a_point(0);
@@ -140,6 +131,13 @@ impl<'w> Costs<'w> {
         let path_bits = self.shape.node_count().checked_ilog2().unwrap_or_default() as i32 + 1;
         let shift = 61 - path_bits - exponent(self.largest);
         (self.per_quantum, self.quantum) = (power_of_two(shift), power_of_two(-shift));
+    }
+
+    /// [`typical_length`](crate::transport::typical_length), in the caller's unit.
+    pub fn typical_length(&self) -> f32 {
+        let length = |row, sink| math::sqrt(self.step(row, sink).map(|step| step * step).sum());
+        let counts = [self.shape.a_points, self.shape.b_points];
+        math::max(lower_quintile(counts, &length), NEGLIGIBLE) / self.zoom
     }
 
     /// The distance that costs `cost`.
@@ -221,10 +219,14 @@ impl<'w> Costs<'w> {
 
     /// The step from source number `row` to `sink`.
     pub fn step(&self, row: usize, sink: usize) -> impl Iterator<Item = f32> {
-        let width = self.tile_width.max(1);
-        let start = sink / width * width * self.shape.dims + sink % width;
-        let axes = self.a_point(row).iter().enumerate();
-        axes.map(move |(axis, from)| self.b_tiles.at(start + axis * width) - from)
+        (0..self.shape.dims).map(move |axis| self.step_along(row, sink, axis))
+    }
+
+    /// One axis of [`Costs::step`].
+    pub fn step_along(&self, row: usize, sink: usize, axis: usize) -> f32 {
+        let (width, dims) = (self.tile_width.max(1), self.shape.dims);
+        let to = (sink / width * dims + axis) * width + sink % width;
+        self.b_tiles.at(to) - self.a_points.at(row * dims + axis)
     }
 }
 

@@ -31,6 +31,32 @@ impl Solver<'_> {
         quantised * (1.0 - 1.0 / f64::from(1_u32 << SLACK_BITS))
     }
 
+    /// A lower total from the gap between the means, which is the mean step of any whole plan.
+    pub(super) fn mean_gap_floor(&self) -> f64 {
+        let shape = self.tree.shape;
+        if shape.partial {
+            return 0.0;
+        }
+        let (mut squared, mut travel) = (0.0, 0.0);
+        for axis in 0..shape.dims {
+            let mut shift = 0.0;
+            for node in shape.nodes() {
+                let flow = self.tree.flows.at(node);
+                if let Some((row, sink)) = self.tree.arc_of(node).filter(|_| flow > 0) {
+                    let step = flow as f64 * f64::from(self.costs.step_along(row, sink, axis));
+                    (shift, travel) = (shift + step, travel + step.abs());
+                }
+            }
+            squared += shift * shift;
+        }
+        let total = libm::sqrt(squared) - 2.0 * f64::from(ROUNDOFF) * travel;
+        match (total > 0.0, self.costs.rooted) {
+            (false, _) => 0.0,
+            (true, true) => total,
+            (true, false) => total * total / self.totals.moved as f64,
+        }
+    }
+
     /// A lower total at any time, by weak duality. It makes the prices feasible: each source takes
     /// the highest potential that they allow, and then each sink does. Spoils the potentials.
     #[cfg_attr(simd, inline(always))]

@@ -70,6 +70,9 @@ impl Solver<'_> {
         let floor = if self.optimal {
             self.optimal_floor(total)
         } else {
+            if self.floor == 0.0 {
+                self.floor = self.mean_gap_floor();
+            }
             self.dual_floor(lanes)
         };
         if floor > self.floor {
@@ -77,17 +80,13 @@ impl Solver<'_> {
         }
         let (distance, bounds) = self.interval(self.floor, total);
         // At the optimum, an interval as narrow as the costs' own rounding has converged.
-        let (tolerance, scale) = match self.optimal {
-            true => (
-                stop.tolerance + 3.0 * self.costs.error().0 + 1e-6,
-                self.costs.typical_length / self.costs.zoom,
-            ),
-            false => (stop.tolerance, 0.0),
-        };
+        let rounding = 3.0 * self.costs.error().0 + 1e-6;
+        let stop = Stop::at(stop.tolerance + if self.optimal { rounding } else { 0.0 });
         Solution {
             distance,
             bounds,
-            converged: Stop { tolerance, ..stop }.is_met(bounds, scale),
+            converged: stop.is_converged(bounds, 0.0)
+                || (self.optimal && stop.is_converged(bounds, self.costs.typical_length())),
             iterations,
         }
     }

@@ -214,7 +214,7 @@ impl<'a, 'w> Solver<'a, 'w> {
         Ok(Solution {
             distance: self.estimate(),
             bounds: self.bounds,
-            converged: self.is_met(stop),
+            converged: stop.is_converged(self.bounds, self.survey.typical_length),
             iterations,
         })
     }
@@ -223,7 +223,7 @@ impl<'a, 'w> Solver<'a, 'w> {
     /// quarter of the way up. The estimate is 0 where that is within the tolerance's floor.
     fn estimate(&self) -> f32 {
         let Bounds { lower, upper } = self.bounds;
-        let is_nil = upper <= Stop::FLOOR * self.survey.scale;
+        let is_nil = upper <= Stop::FLOOR * self.survey.typical_length;
         self.bounds.clamp(if is_nil {
             0.0
         } else {
@@ -232,7 +232,7 @@ impl<'a, 'w> Solver<'a, 'w> {
     }
 
     fn is_met(&self, stop: Stop) -> bool {
-        stop.is_met(self.bounds, self.survey.scale)
+        stop.is_met(self.bounds, self.survey.typical_length)
     }
 
     /// Matches greedily from the starting potentials. That settles clouds that barely differ, and
@@ -304,7 +304,10 @@ impl<'a, 'w> Solver<'a, 'w> {
     /// About the [`Solver::gap`] that meets the tolerance.
     fn allowed_gap(&self, stop: Stop) -> f32 {
         let lower = self.bounds.lower;
-        let width = math::max(stop.tolerance * lower, Stop::FLOOR * self.survey.scale);
+        let width = math::max(
+            stop.tolerance * lower,
+            Stop::FLOOR * self.survey.typical_length,
+        );
         self.survey.gap(lower, lower + width)
     }
 }

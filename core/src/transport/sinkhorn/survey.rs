@@ -6,7 +6,7 @@ use crate::distance::span;
 use crate::kernel::cost::relative_error;
 use crate::kernel::math::{self, ROUNDOFF};
 use crate::memory::{Arena, words_for};
-use crate::transport::{Error, Stop, check_pair};
+use crate::transport::{Error, Stop, check_pair, typical_length};
 use crate::{Bounds, Cloud, Metric};
 
 /// Covers squares and products that underflow, as a distance.
@@ -48,6 +48,8 @@ pub struct Survey {
     pub radius: f32,
     /// The root mean square distance between a point of each cloud.
     pub scale: f32,
+    /// The length beside which an interval can count as closed. Far points do not raise it.
+    pub typical_length: f32,
     /// No cost is higher.
     pub dearest: f32,
     /// A lower epsilon could not narrow any interval that matters.
@@ -79,6 +81,7 @@ impl Survey {
             bounds: Bounds::from_moments(metric, from, to),
             radius: math::sqrt(0.5 * squares),
             scale: math::sqrt(gap * gap + squares) + 4.0 * UNDERFLOW / Stop::FLOOR,
+            typical_length: 0.0,
             dearest: 0.0,
             least_epsilon: 0.0,
             error: relative_error(a.dims()) + 5.0 * ROUNDOFF,
@@ -88,7 +91,11 @@ impl Survey {
             survey.bounds.lower = 0.0;
         }
         survey.dearest = survey.cost(span(a, b) * (1.0 + survey.error) + UNDERFLOW);
-        survey.least_epsilon = 0.01 * survey.cost(Stop::FLOOR * survey.scale);
+        let typical_length = typical_length(a, b) + 4.0 * UNDERFLOW / Stop::FLOOR;
+        survey.typical_length = math::min(typical_length, survey.scale);
+        // Beside the largest costs, an `f32` resolves no less.
+        let resolved = math::min(survey.scale, 8.0 * typical_length + 1e-3 * survey.scale);
+        survey.least_epsilon = 0.01 * survey.cost(Stop::FLOOR * resolved);
         (
             survey,
             Shift {

@@ -27,7 +27,8 @@ Examples:
   cloudgap compare a.csv b.csv --method gpw --latent 4 --standardise --plot why.svg
   cloudgap compare --pairs list.csv > distances.csv
 
-Status: 0 for success, 1 where --threshold found a change, 2 for trouble.";
+Status: 0 for success, 1 where --threshold found a change, 2 for trouble, and 3 where
+--threshold is undecided.";
 
 /// Find the distance between two clouds, with proven bounds
 #[derive(clap::Args)]
@@ -42,7 +43,7 @@ pub struct Args {
     /// Compare each row of a table with the columns a and b, whose paths are relative to it
     #[arg(long, value_name = "LIST.csv", conflicts_with_all = ["a", "b"])]
     pairs: Option<PathBuf>,
-    /// Ask whether the distance is above this, and stop as soon as the bounds decide
+    /// Ask whether the distance is above this; on large clouds, stop once the bounds decide
     #[arg(long, value_name = "DISTANCE", allow_negative_numbers = true)]
     threshold: Option<f64>,
     /// Turn the first cloud about the z axis until it is nearest the second, and give the angle
@@ -110,7 +111,7 @@ fn compare_two(
         true => explain_and_draw(comparer, [&a, &b], names, args)?,
         false => (compare_and_draw(comparer, [&a, &b], names, args)?, None),
     };
-    let status = ExitCode::from(u8::from(report::is_change(&result)));
+    let status = report::status(&result).into();
     let mut report = Report::new(names[0], names[1], &result);
     (report.columns, report.features) = (a.columns(), features);
     if args.noise_floor {

@@ -2,6 +2,7 @@
 
 use super::report::{self, Report};
 use crate::cli::output::{Output, Stdout};
+use crate::cli::status::Status;
 use crate::compare::{Comparer, Comparison, Options, PairList, Row, Step, metric_name};
 use crate::text::cell;
 use crate::{progress, read};
@@ -34,7 +35,7 @@ pub fn run(
         true => indicatif::ProgressBar::hidden(),
         false => progress::bar("comparing", list.rows.len()),
     };
-    let (mut status, mut done, mut flushed) = (0, 0, Instant::now());
+    let (mut status, mut done, mut flushed) = (Status::Success, 0, Instant::now());
     let describe = |row: &Row, result: Result<Comparison>| {
         let result = result.map_err(|error| format!("{error:#}"));
         let mut text = Vec::with_capacity(512);
@@ -42,15 +43,15 @@ pub fn run(
             true => write_json(&mut text, row, &result)?,
             false => table.write(&mut text, row, &result)?,
         }
-        let outcome = result.map(|result| report::is_change(&result));
+        let outcome = result.map(|result| report::status(&result));
         io::Result::Ok((row.line, text, outcome))
     };
     let printed = comparer.compare_list(list, reading, describe, |described| {
         let (line, text, outcome) = described?;
         match outcome {
-            Ok(changed) => status = status.max(u8::from(changed)),
+            Ok(own) => status = status.max(own),
             Err(error) => {
-                status = 2;
+                status = Status::Trouble;
                 bar.suspend(|| eprintln!("error: {}, line {line}: {error}", path.display()));
             }
         }
@@ -64,7 +65,7 @@ pub fn run(
         Ok(())
     });
     let printed = printed.and_then(|()| Ok(out.flush()?));
-    report::keep_status(printed, ExitCode::from(status))
+    report::keep_status(printed, status.into())
 }
 
 fn write_json(
@@ -125,10 +126,11 @@ impl Table {
             ..
         } = result;
         let metric = metric_name(result.metric);
-        write!(
-            out,
-            ",{distance},{lower},{upper},{converged},{method},{metric}"
-        )?;
+        match distance.is_nan() {
+            true => write!(out, ",")?,
+            false => write!(out, ",{distance}")?,
+        }
+        write!(out, ",{lower},{upper},{converged},{method},{metric}")?;
         if let Some(likely) = result.likely {
             write!(out, ",{},{},{}", likely.low, likely.high, likely.unfamiliar)?;
         }

@@ -3,6 +3,7 @@
 use super::features::Feature;
 use crate::cli::input::notable_columns;
 use crate::cli::output::is_closed_pipe;
+use crate::cli::status::Status;
 use crate::compare::{Comparison, Verdict, metric_name};
 use crate::text::{interval, number, rounded};
 use anyhow::Result;
@@ -17,7 +18,7 @@ pub struct Report<'a> {
     #[serde(flatten)]
     result: &'a Comparison,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub noise_floor: Option<[f32; 2]>,
+    pub noise_floor: Option<[Option<f32>; 2]>,
     #[serde(skip)]
     pub columns: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -37,8 +38,12 @@ impl<'a> Report<'a> {
     }
 }
 
-pub fn is_change(result: &Comparison) -> bool {
-    result.verdict.is_some_and(|verdict| verdict.changed)
+pub fn status(result: &Comparison) -> Status {
+    match result.verdict {
+        Some(verdict) if !verdict.decided => Status::Undecided,
+        Some(verdict) if verdict.changed => Status::Changed,
+        _ => Status::Success,
+    }
 }
 
 /// A change that was found stays one, even if nobody reads the output.
@@ -53,7 +58,9 @@ impl fmt::Display for Report<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let result = self.result;
         let mut row = |name: &str, value: &str| writeln!(f, "{name:<9} {value}");
-        row("distance", &number(result.distance))?;
+        if !result.distance.is_nan() {
+            row("distance", &number(result.distance))?;
+        }
         row("proven", &interval(result.lower, result.upper))?;
         match result.likely {
             Some(likely) if likely.unfamiliar => row(
@@ -64,8 +71,15 @@ impl fmt::Display for Report<'_> {
             None => {}
         }
         if let Some(floors) = self.noise_floor {
-            let [a, b] = floors.map(|floor| rounded(floor.into(), 2));
-            row("noise", &format!("about {a} and {b} from sampling alone"))?;
+            let words = |floor: f32| format!("about {}", rounded(floor.into(), 2));
+            let [a, b] = floors.map(|floor| floor.map_or("unknown".to_owned(), words));
+            let why = match floors.contains(&None) {
+                true => {
+                    ", since points in a pattern are no random sample: compare two quiet frames"
+                }
+                false => " from sampling alone",
+            };
+            row("noise", &format!("{a} and {b}{why}"))?;
         }
         let metric = metric_name(result.metric);
         row("method", &format!("{}, {metric}", result.method))?;
@@ -88,13 +102,12 @@ impl fmt::Display for Report<'_> {
         if let Some(epsilon) = result.epsilon {
             row("epsilon", &number(epsilon))?;
         }
-        if is_cut_short(result) {
+        if result.distance.is_nan() {
             row(
                 "stopped",
-                "once the bounds decided, so the distance is rough",
+                "once the bounds decided, before the distance was found",
             )?;
-        }
-        if !result.converged {
+        } else if !result.converged {
             let work = result.iterations.map(|n| format!(" at iteration {n}"));
             let work = work.unwrap_or_default();
             row(
@@ -109,7 +122,7 @@ impl fmt::Display for Report<'_> {
         }
         if result.dropped != [0, 0] {
             let [a, b] = result.dropped;
-            row("dropped", &format!("{a} and {b} that were not finite"))?;
+            row("dropped", &format!("{a} and {b} that stood for no point"))?;
         }
         for step in &result.steps {
             row("step", &step.to_string())?;
@@ -119,13 +132,6 @@ impl fmt::Display for Report<'_> {
             None => Ok(()),
         }
     }
-}
-
-/// Whether a solver stopped at its threshold, with a wide interval.
-fn is_cut_short(result: &Comparison) -> bool {
-    let narrows = result.iterations.is_some() && result.epsilon.is_none();
-    let is_decided = result.verdict.is_some_and(|verdict| verdict.decided);
-    narrows && is_decided && result.converged && result.lower < 0.98 * result.upper
 }
 
 fn in_words(verdict: Verdict) -> String {

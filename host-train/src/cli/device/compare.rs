@@ -62,7 +62,7 @@ impl Args {
                 let result = comparer.compare(&clouds[0], &clouds[1])?;
                 let (a, b) = (a.to_string_lossy(), b.to_string_lossy());
                 let (report, spent) = (Report::new(&a, &b, &result), spent());
-                let status = ExitCode::from(u8::from(report::is_change(&result)));
+                let status = report::status(&result).into();
                 report::keep_status(output.print(&Timed { report, spent }), status)?
             }
             _ => bail!("name two clouds, or a list with --pairs"),

@@ -14,6 +14,10 @@ impl Hausdorff {
 }
 
 impl Solve for Hausdorff {
+    fn tolerance(&self) -> Option<f32> {
+        Some(crate::solve::TOLERANCE)
+    }
+
     fn solve(&self, task: &Task, residuals: Option<&mut Residuals>) -> Result<Answer> {
         let [a, b] = task.views()?;
         let options = hausdorff::Options {

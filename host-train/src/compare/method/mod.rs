@@ -21,9 +21,6 @@ use cloudgap_core::transport::{self, Side, Solution, Stop};
 use cloudgap_core::{Bounds, Cloud, Metric};
 use std::cell::Cell;
 
-/// With a threshold to decide, a solver goes on to this tolerance by default.
-const THRESHOLD_TOLERANCE: f32 = 1e-3;
-
 /// A method that is ready to run.
 pub trait Solve: Sync {
     /// Finds the distance, and fills in the `residuals` if they are asked for.
@@ -32,6 +29,11 @@ pub trait Solve: Sync {
     /// The same, with what a projection shows of the pair, if the method makes one.
     fn explain(&self, task: &Task) -> Result<(Answer, Option<Explanation>)> {
         Ok((self.solve(task, None)?, None))
+    }
+
+    /// If it narrows an interval around the distance, the tolerance that a result must meet by default.
+    fn tolerance(&self) -> Option<f32> {
+        None
     }
 
     /// How it changes the question, if it does.
@@ -84,6 +86,8 @@ pub struct Task<'a> {
     pub options: &'a Options,
     /// The method may stop once its bounds are on one side of this.
     pub threshold: Option<f32>,
+    /// In place of the method's own.
+    pub tolerance: Option<f32>,
 }
 
 impl Task<'_> {
@@ -93,12 +97,8 @@ impl Task<'_> {
 
     /// When to stop, where `tolerance` is the method's own default.
     fn stop(&self, tolerance: f32) -> Stop {
-        let tolerance = match self.options.threshold {
-            Some(_) => tolerance.min(THRESHOLD_TOLERANCE),
-            None => tolerance,
-        };
         Stop {
-            tolerance: self.options.tolerance.unwrap_or(tolerance),
+            tolerance: self.tolerance.unwrap_or(tolerance),
             max_iterations: self.options.max_iterations.unwrap_or(u32::MAX),
             threshold: self.threshold,
         }
@@ -189,6 +189,19 @@ impl Answer {
         self.bounds.lower = lower.next_down().next_down().max(0.0);
         if upper > 0.0 {
             self.bounds.upper = (upper as f32).next_up().next_up();
+        }
+        self
+    }
+
+    /// With a lower bound that is at least `lower`, and estimates that keep to it.
+    pub fn at_least(mut self, lower: f32) -> Self {
+        self.bounds.lower = self.bounds.lower.max(lower);
+        // A divergence is another quantity, which the bounds do not hold.
+        if self.epsilon.is_none() {
+            self.distance = self.distance.max(lower);
+        }
+        if let Some(likely) = &mut self.likely {
+            (likely.low, likely.high) = (likely.low.max(lower), likely.high.max(lower));
         }
         self
     }

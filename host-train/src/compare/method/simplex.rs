@@ -16,13 +16,17 @@ impl Exact {
 }
 
 impl Solve for Exact {
+    fn tolerance(&self) -> Option<f32> {
+        Some(solve::TOLERANCE)
+    }
+
     fn solve(&self, task: &Task, residuals: Option<&mut Residuals>) -> Result<Answer> {
         let [a, b] = task.views()?;
         let points = a.count() + b.count();
         ensure!(
             points <= MAX_POINTS,
             "the clouds have {points} points together, and --method exact takes {MAX_POINTS}: \
-             use --method auto, or subsample with --points"
+             use --method auto, or reduce them with --points"
         );
         let request = request(task, OPTIMUM.tolerance, residuals.as_deref());
         Ok(unpack(solve::exact(a, b, request)?, residuals))
@@ -38,10 +42,13 @@ impl Auto {
 }
 
 impl Solve for Auto {
+    fn tolerance(&self) -> Option<f32> {
+        Some(solve::TOLERANCE)
+    }
+
     fn solve(&self, task: &Task, residuals: Option<&mut Residuals>) -> Result<Answer> {
         let [a, b] = task.views()?;
-        let tolerance = Request::new(task.metric).stop.tolerance;
-        let request = request(task, tolerance, residuals.as_deref());
+        let request = request(task, solve::TOLERANCE, residuals.as_deref());
         Ok(unpack(solve::auto(a, b, request)?, residuals))
     }
 }

@@ -23,6 +23,10 @@ impl Sinkhorn {
 }
 
 impl Solve for Sinkhorn {
+    fn tolerance(&self) -> Option<f32> {
+        Some(TOLERANCE)
+    }
+
     fn solve(&self, task: &Task, residuals: Option<&mut Residuals>) -> Result<Answer> {
         let [a, b] = task.views()?;
         let (n, m, dims) = (a.count(), b.count(), a.dims());

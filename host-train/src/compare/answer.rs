@@ -1,0 +1,113 @@
+//! From a method's result for `f32` points to an answer that holds for the clouds as given.
+
+use super::method::{Answer, Task};
+use super::prepared::{self, Placed, Prepared};
+use super::{Comparer, Metric};
+use crate::solve::QUICK_PAIRS;
+use anyhow::{Result, ensure};
+use cloudgap_core::transport::{Error, Stop, typical_length};
+
+/// With a threshold still undecided, a solver goes on to this tolerance by default.
+const CLOSE_CALL_TOLERANCE: f32 = 1e-3;
+
+impl Comparer<'_> {
+    pub(super) fn answer(&self, pair: [&Prepared; 2]) -> Result<Answer> {
+        self.answer_by(pair, |placed| self.answer_placed(placed))
+    }
+
+    /// Checks that the clouds can be compared, and places them for `solve`.
+    pub(super) fn answer_by(
+        &self,
+        pair: [&Prepared; 2],
+        solve: impl FnOnce([&Placed; 2]) -> Result<Answer>,
+    ) -> Result<Answer> {
+        let [a, b] = pair.map(|side| side.cloud.dims());
+        ensure!(a == b, "{}, with --columns", Error::Dims { a, b });
+        pair[0].cloud.check_comparable(&pair[1].cloud)?;
+        let answer = prepared::place(pair, solve)?;
+        let is_same = answer.bounds.lower == 0.0 && pair[0].is_same(pair[1]);
+        Ok(if is_same { answer.for_same() } else { answer })
+    }
+
+    pub(super) fn task<'t>(&'t self, placed: [&'t Placed; 2], threshold: Option<f32>) -> Task<'t> {
+        Task {
+            placed,
+            metric: self.metric,
+            options: self.options,
+            threshold,
+            tolerance: self.options.tolerance,
+        }
+    }
+
+    pub(super) fn answer_placed(&self, placed: [&Placed; 2]) -> Result<Answer> {
+        // Small clouds are solved in full, since that is quick and gives their distance too.
+        let is_large = placed[0].len().saturating_mul(placed[1].len()) > QUICK_PAIRS;
+        let can_stop = is_large && self.solver.tolerance().is_some();
+        let threshold = self.options.threshold.filter(|_| can_stop);
+        let task = self.task(placed, threshold.map(|threshold| threshold as f32));
+        let mut found = self.solver.solve(&task, None)?;
+        if !found.converged
+            && task
+                .threshold
+                .is_some_and(|t| found.bounds.exceeds(t).is_some())
+        {
+            let early = self.proven(found, placed)?;
+            if threshold.is_some_and(|threshold| early.exceeds(threshold).is_some()) {
+                let distance = f32::NAN;
+                return Ok(Answer { distance, ..early });
+            }
+            // It stopped on a margin that the widening takes away.
+            found = self.solver.solve(&self.task(placed, None), None)?;
+        }
+        self.finish(found, placed)
+    }
+
+    /// [`proven`](Self::proven), after a closer look if that may decide the threshold.
+    pub(super) fn finish(&self, mut found: Answer, placed: [&Placed; 2]) -> Result<Answer> {
+        let answer = self.proven(found, placed)?;
+        let is_open = |&threshold: &f64| answer.exceeds(threshold).is_none();
+        let can_narrow = found.converged
+            && (self.solver.tolerance().is_some() && self.options.tolerance.is_none())
+            && !Stop::at(CLOSE_CALL_TOLERANCE).is_converged(found.bounds, 0.0);
+        let Some(threshold) = self.options.threshold.filter(|t| can_narrow && is_open(t)) else {
+            return Ok(answer);
+        };
+        // The bound that is nearer to deciding must clear the widening too.
+        let margin = answer.bounds.upper - found.bounds.upper;
+        let aim = threshold as f32 + margin.copysign(found.distance - threshold as f32);
+        let task = Task {
+            tolerance: Some(CLOSE_CALL_TOLERANCE),
+            ..self.task(placed, Some(aim.max(0.0)))
+        };
+        let closer = self.solver.solve(&task, None)?;
+        found.bounds.lower = found.bounds.lower.max(closer.bounds.lower);
+        found.bounds.upper = found.bounds.upper.min(closer.bounds.upper);
+        found.distance = found.bounds.clamp(found.distance);
+        found.iterations =
+            (found.iterations.zip(closer.iterations)).map(|(a, b)| a.saturating_add(b));
+        self.proven(found, placed)
+    }
+
+    /// With bounds that hold for the clouds before they were narrowed, and that are no weaker than
+    /// the gap between the means. It has converged only if those bounds meet the tolerance.
+    fn proven(&self, found: Answer, placed: [&Placed; 2]) -> Result<Answer> {
+        let mut answer = found.widened(self.solver.rounding(placed));
+        if let Some(default) = self.solver.tolerance().filter(|_| found.converged) {
+            let stop = Stop::at(self.options.tolerance.unwrap_or(default));
+            if !stop.is_converged(answer.bounds, 0.0) {
+                let [was, is] = [found, answer].map(|it| it.bounds.upper - it.bounds.lower);
+                let length = typical_length(&placed[0].view()?, &placed[1].view()?);
+                answer.converged = is - was <= Stop::FLOOR * length.max(answer.bounds.upper);
+            }
+        }
+        let moves_all = self.options.share.is_none_or(|share| share == 1.0);
+        let is_as_given = !self.options.yaw && self.solver.step().is_none();
+        let is_loose = answer.bounds.lower < (1.0 - Stop::FLOOR) * answer.bounds.upper;
+        if self.metric != Metric::Hausdorff && moves_all && is_as_given && is_loose {
+            let gap = f64::from(placed[0].mean()?.gap(placed[1].mean()?));
+            let lower = (gap - prepared::rounding(placed)) as f32;
+            answer = answer.at_least(lower.next_down().next_down());
+        }
+        Ok(answer)
+    }
+}
