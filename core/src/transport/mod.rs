@@ -109,7 +109,7 @@ impl Bounds {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Stop {
     /// The interval's width over its upper end. A width under [`Stop::FLOOR`] of the clouds'
-    /// [`typical_length`] also meets it, so that it can be met at distance 0.
+    /// scale, far points apart, also meets it, so that it can be met at distance 0.
     pub tolerance: f32,
     /// The most work to do, in the solver's own unit.
     pub max_iterations: u32,
@@ -142,7 +142,7 @@ impl Stop {
         }
     }
 
-    /// Whether `bounds` meet the tolerance. `scale` is the clouds' [`typical_length`], or 0.
+    /// Whether `bounds` meet the tolerance. `scale` is a length such as [`typical_length`], or 0.
     pub fn is_converged(&self, bounds: Bounds, scale: f32) -> bool {
         let width = bounds.upper - bounds.lower;
         width <= self.tolerance * bounds.upper || width <= Self::FLOOR * scale

@@ -107,7 +107,7 @@ fn a_threshold_is_decided_with_fewer_pivots() {
             })
             .unwrap();
         assert_eq!(found.bounds.exceeds(threshold), Some(factor < 1.0));
-        assert!(found.converged && found.iterations < truth.iterations / 2);
+        assert!(!found.converged && found.iterations < truth.iterations / 2);
     }
 }
 

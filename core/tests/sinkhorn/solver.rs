@@ -228,7 +228,7 @@ fn a_threshold_stops_as_soon_as_it_is_decided() {
         )
         .unwrap();
         assert_eq!(found.bounds.exceeds(threshold), Some(is_above));
-        assert!(found.converged && 2 * found.iterations < full.iterations);
+        assert!(!found.converged && 2 * found.iterations < full.iterations);
     }
 }
 

@@ -214,7 +214,7 @@ impl<'a, 'w> Solver<'a, 'w> {
         Ok(Solution {
             distance: self.estimate(),
             bounds: self.bounds,
-            converged: stop.is_converged(self.bounds, self.survey.typical_length),
+            converged: stop.is_converged(self.bounds, self.survey.robust_scale),
             iterations,
         })
     }
@@ -223,7 +223,7 @@ impl<'a, 'w> Solver<'a, 'w> {
     /// quarter of the way up. The estimate is 0 where that is within the tolerance's floor.
     fn estimate(&self) -> f32 {
         let Bounds { lower, upper } = self.bounds;
-        let is_nil = upper <= Stop::FLOOR * self.survey.typical_length;
+        let is_nil = upper <= Stop::FLOOR * self.survey.robust_scale;
         self.bounds.clamp(if is_nil {
             0.0
         } else {
@@ -232,7 +232,7 @@ impl<'a, 'w> Solver<'a, 'w> {
     }
 
     fn is_met(&self, stop: Stop) -> bool {
-        stop.is_met(self.bounds, self.survey.typical_length)
+        stop.is_met(self.bounds, self.survey.robust_scale)
     }
 
     /// Matches greedily from the starting potentials. That settles clouds that barely differ, and
@@ -306,7 +306,7 @@ impl<'a, 'w> Solver<'a, 'w> {
         let lower = self.bounds.lower;
         let width = math::max(
             stop.tolerance * lower,
-            Stop::FLOOR * self.survey.typical_length,
+            Stop::FLOOR * self.survey.robust_scale,
         );
         self.survey.gap(lower, lower + width)
     }

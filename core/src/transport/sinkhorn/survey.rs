@@ -12,6 +12,9 @@ use crate::{Bounds, Cloud, Metric};
 /// Covers squares and products that underflow, as a distance.
 const UNDERFLOW: f32 = 1e-18;
 
+/// Only far points make the root mean square distance longer than this many typical ones.
+const MOST_TYPICAL_LENGTHS: f32 = 16.0;
+
 /// Refuses clouds and options that make no sense together.
 pub fn check(a: &Cloud, b: &Cloud, options: Options) -> Result<(), Error> {
     if options.metric == Metric::Hausdorff {
@@ -48,8 +51,8 @@ pub struct Survey {
     pub radius: f32,
     /// The root mean square distance between a point of each cloud.
     pub scale: f32,
-    /// The length beside which an interval can count as closed. Far points do not raise it.
-    pub typical_length: f32,
+    /// The same, unless far points have raised that. An interval can count as closed beside it.
+    pub robust_scale: f32,
     /// No cost is higher.
     pub dearest: f32,
     /// A lower epsilon could not narrow any interval that matters.
@@ -81,7 +84,7 @@ impl Survey {
             bounds: Bounds::from_moments(metric, from, to),
             radius: math::sqrt(0.5 * squares),
             scale: math::sqrt(gap * gap + squares) + 4.0 * UNDERFLOW / Stop::FLOOR,
-            typical_length: 0.0,
+            robust_scale: 0.0,
             dearest: 0.0,
             least_epsilon: 0.0,
             error: relative_error(a.dims()) + 5.0 * ROUNDOFF,
@@ -91,10 +94,10 @@ impl Survey {
             survey.bounds.lower = 0.0;
         }
         survey.dearest = survey.cost(span(a, b) * (1.0 + survey.error) + UNDERFLOW);
-        let typical_length = typical_length(a, b) + 4.0 * UNDERFLOW / Stop::FLOOR;
-        survey.typical_length = math::min(typical_length, survey.scale);
+        let most = MOST_TYPICAL_LENGTHS * typical_length(a, b) + 4.0 * UNDERFLOW / Stop::FLOOR;
+        survey.robust_scale = math::min(survey.scale, most);
         // Beside the largest costs, an `f32` resolves no less.
-        let resolved = math::min(survey.scale, 8.0 * typical_length + 1e-3 * survey.scale);
+        let resolved = math::max(survey.robust_scale, 1e-3 * survey.scale);
         survey.least_epsilon = 0.01 * survey.cost(Stop::FLOOR * resolved);
         (
             survey,
