@@ -1,11 +1,14 @@
-//! Which columns are coordinates, weights and frames, and how rows group into clouds.
+//! Which columns are coordinates, weights and frames.
 
-use super::{Options, limits};
+use super::frames::Runs;
+use super::heading::{self, AXES, Meaning, is_spelled};
+use super::lines::quoted;
+use super::sample::Sample;
+use super::{Options, coordinates, limits};
 use anyhow::{Context, Result, bail, ensure};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-const AXES: [&str; 3] = ["x", "y", "z"];
-const LENGTH_UNITS: [&str; 6] = ["mm", "cm", "m", "km", "in", "ft"];
+pub use super::heading::is_called;
 
 /// A column of a file. Its name may be empty.
 #[derive(Clone)]
@@ -19,6 +22,8 @@ pub struct Column {
 pub enum Convention {
     /// x, y and z, or else every numeric column; `weight` and `frame` have their meanings.
     Table,
+    /// The same, in an array whose name says that its rows are points.
+    Points,
     /// The same, but without names the first three: the rest are colours.
     FirstThree,
     /// x, y and z, and nothing else has a meaning.
@@ -31,10 +36,18 @@ pub struct Selection {
     pub coordinates: Vec<usize>,
     pub weight: Option<usize>,
     pub frame: Option<usize>,
+    /// Columns that would put it in doubt that the rows are one cloud.
+    pub runs: Option<Runs>,
 }
 
 impl Selection {
-    pub fn new(columns: &[Column], convention: Convention, options: &Options) -> Result<Self> {
+    /// `sample` gives some values of the columns at some places, if their names do not suffice.
+    pub fn new(
+        columns: &[Column],
+        convention: Convention,
+        options: &Options,
+        sample: impl FnOnce(&[usize]) -> Result<Sample>,
+    ) -> Result<Self> {
         limits::check_columns(columns.len())?;
         let mut chosen = Vec::new();
         for wanted in &options.columns {
@@ -43,12 +56,24 @@ impl Selection {
         let role = |given: &Option<String>, name| match given {
             Some(given) => find(columns, given).map(Some),
             None if convention == Convention::Named => Ok(None),
-            None => Ok(named(columns, name)?.filter(|place| !chosen.contains(place))),
+            None => Ok(spelled(columns, name)?.filter(|place| !chosen.contains(place))),
         };
         let weight = role(&options.weight_column, "weight")?;
-        let frame = role(&options.frame_column, "frame")?;
+        let mut frame = role(&options.frame_column, "frame")?;
+        let meanings = Vec::from_iter(columns.iter().map(|c| heading::meaning(&c.name)));
+        let is_uncut = options.window.is_none();
+        if frame.is_none() && is_uncut && convention != Convention::Named {
+            // Beside a frame's number, ROS's `frame_id` names a coordinate system.
+            let frames = (0..columns.len()).filter(|&place| meanings[place] == Meaning::Frame);
+            let free = frames.filter(|place| !chosen.contains(place) && weight != Some(*place));
+            frame = free.min_by_key(|&place| !columns[place].numeric);
+        }
+        let mut runs = None;
         if chosen.is_empty() {
-            chosen = default_coordinates(columns, convention, [weight, frame])?;
+            chosen = coordinates::choose(columns, &meanings, [weight, frame], convention, sample)?;
+            if frame.is_none() && is_uncut {
+                runs = possible_frames(columns, &meanings, &chosen, convention);
+            }
         }
         limits::check_cloud(0, chosen.len())?;
         ensure!(
@@ -59,6 +84,7 @@ impl Selection {
             coordinates: chosen,
             weight,
             frame,
+            runs,
         })
     }
 
@@ -84,55 +110,66 @@ impl Selection {
     }
 }
 
-fn default_coordinates(
+/// A format of clouds holds one, so there only a frame's own name raises a doubt.
+fn possible_frames(
     columns: &[Column],
+    meanings: &[Meaning],
+    coordinates: &[usize],
     convention: Convention,
-    aside: [Option<usize>; 2],
-) -> Result<Vec<usize>> {
-    let [x, y, z] = AXES.map(|axis| named(columns, axis));
-    let axes: Vec<usize> = [x?, y?, z?].into_iter().flatten().collect();
-    if axes.len() >= 2 {
-        return Ok(axes);
-    }
-    ensure!(
-        convention != Convention::Named,
-        "there are no fields x and y: choose from {} with --columns",
-        listing(columns)
-    );
-    let is_free = |place: &usize| columns[*place].numeric && !aside.contains(&Some(*place));
-    let most = if convention == Convention::FirstThree {
-        3
-    } else {
-        usize::MAX
+) -> Option<Runs> {
+    let with = |wanted: Meaning| {
+        let is_it = |&place: &usize| {
+            meanings[place] == wanted
+                || wanted == Meaning::Time && is_spelled(&columns[place].name, "t")
+        };
+        let places = (0..columns.len()).filter(is_it);
+        Vec::from_iter(places.filter(|place| !coordinates.contains(place)))
     };
-    let numeric: Vec<usize> = (0..columns.len()).filter(is_free).take(most).collect();
-    ensure!(
-        !numeric.is_empty(),
-        "no column holds coordinates: there are only {}",
-        listing(columns)
+    let places = match convention {
+        Convention::Named => with(Meaning::Frame),
+        _ => Some(with(Meaning::Group))
+            .filter(|groups| !groups.is_empty())
+            .unwrap_or_else(|| with(Meaning::Time)),
+    };
+    let &last = places.last()?;
+    let refusal = format!(
+        "runs of rows share a value of {}, so it may hold several clouds: give --frame-column {} \
+         to cut it there, or {} to read it as one",
+        quoted(&columns[last].name),
+        typed(&columns[last]).map_or(last.to_string(), str::to_owned),
+        flag(columns, coordinates)
     );
-    Ok(numeric)
+    Some(Runs::new(places, refusal))
 }
 
-/// Whether a heading is `name`, in any letter case, with or without a unit such as `(m)`.
-pub fn is_called(heading: &str, name: &str) -> bool {
-    heading.eq_ignore_ascii_case(name) || without_unit(heading).eq_ignore_ascii_case(name)
+/// A column's name, if it can be typed in a shell as it is.
+fn typed(column: &Column) -> Option<&str> {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_:".contains(c);
+    let name = &column.name[..];
+    (name.starts_with(char::is_alphabetic) && name.len() <= 24 && name.chars().all(is_plain))
+        .then_some(name)
 }
 
-/// A heading less any unit at its end: `x` for `x (m)`.
-fn without_unit(heading: &str) -> &str {
-    match heading.ends_with([')', ']']) {
-        true => heading
-            .split(['(', '['])
-            .next()
-            .unwrap_or(heading)
-            .trim_end(),
-        false => heading,
+/// The option that chooses the columns at `places`, for a message.
+pub fn flag(columns: &[Column], places: &[usize]) -> String {
+    let names: Option<Vec<&str>> = places.iter().map(|&at| typed(&columns[at])).collect();
+    if let Some(names) = names.filter(|names| names.len() <= 8) {
+        return format!("--columns {}", names.join(","));
     }
+    let runs = places.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+        [only] => only.to_string(),
+        _ => format!("{}..{}", run[0], run[0] + run.len()),
+    });
+    format!("--columns {}", Vec::from_iter(runs).join(","))
 }
 
-fn named(columns: &[Column], name: &str) -> Result<Option<usize>> {
-    let mut places = (0..columns.len()).filter(|&place| is_called(&columns[place].name, name));
+/// The column that is spelled `name`.
+pub fn spelled(columns: &[Column], name: &str) -> Result<Option<usize>> {
+    only(columns, name, is_spelled)
+}
+
+fn only(columns: &[Column], name: &str, test: fn(&str, &str) -> bool) -> Result<Option<usize>> {
+    let mut places = (0..columns.len()).filter(|&place| test(&columns[place].name, name));
     match (places.next(), places.next()) {
         (Some(a), Some(b)) => {
             bail!("columns {a} and {b} are both called {name}: choose by number with --columns")
@@ -145,12 +182,15 @@ fn find(columns: &[Column], wanted: &str) -> Result<usize> {
     let mut exact = (0..columns.len()).filter(|&place| columns[place].name == wanted);
     let by_name = match (exact.next(), exact.next()) {
         (Some(only), None) => Some(only),
-        _ => named(columns, wanted)?,
+        _ => match spelled(columns, wanted)? {
+            None => only(columns, wanted, is_called)?,
+            found => found,
+        },
     };
     let unnamed = columns.iter().all(|column| column.name.is_empty());
     let by_axis = || {
         AXES.iter()
-            .position(|axis| unnamed && is_called(wanted, axis))
+            .position(|axis| unnamed && is_spelled(wanted, axis))
     };
     let place = by_name.or_else(|| wanted.parse().ok()).or_else(by_axis);
     place
@@ -201,33 +241,22 @@ pub fn check_order(a: &[String], b: &[String]) -> Result<()> {
             );
         }
     }
-    let axis = |name: &String| AXES.iter().position(|axis| is_called(name, axis));
-    for (a, b) in in_a.iter().zip(&in_b) {
+    for (a, b) in a.iter().zip(b) {
         for (what, found) in [
-            ("axes", [a, b].map(axis)),
-            ("units", [a, b].map(|name| length_unit(name))),
+            ("axes", [a, b].map(|name| heading::axis(name))),
+            ("units", [a, b].map(|name| heading::length_unit(name))),
         ] {
             ensure!(
                 found.contains(&None) || found[0] == found[1],
                 "columns {a:?} and {b:?} are in one place, but have different {what}: give both \
-                 files the same, or rename the columns if that is meant"
+                 files the same, or add --ignore-names if that is meant"
             );
         }
     }
     Ok(())
 }
 
-/// Which unit of length a lower-case heading ends with, as `x (mm)` does.
-fn length_unit(heading: &str) -> Option<usize> {
-    let (_, unit) = heading.strip_suffix([')', ']'])?.rsplit_once(['(', '['])?;
-    LENGTH_UNITS.iter().position(|known| *known == unit.trim())
-}
-
-pub fn is_length_unit(word: &str) -> bool {
-    LENGTH_UNITS.contains(&word)
-}
-
-fn listing(columns: &[Column]) -> String {
+pub fn listing(columns: &[Column]) -> String {
     const SHOWN: usize = 20;
     if columns.iter().all(|column| column.name.is_empty()) {
         return format!("{} unnamed columns, numbered from 0", columns.len());
@@ -238,41 +267,4 @@ fn listing(columns: &[Column]) -> String {
         .map(|c| format!("{:?}", c.name))
         .collect();
     names.join(", ") + if columns.len() > SHOWN { ", ..." } else { "" }
-}
-
-/// Finds where a frame column starts a new cloud.
-#[derive(Default)]
-pub struct Frames {
-    current: Option<u64>,
-    seen: HashSet<u64>,
-}
-
-impl Frames {
-    /// Whether a row in `frame` ends the cloud before it.
-    pub fn turns(&mut self, frame: f64) -> Result<bool> {
-        ensure!(
-            !frame.is_nan(),
-            "the frame is missing: give one in every row"
-        );
-        // Adding 0 makes -0 the same frame as 0.
-        let frame = (frame + 0.0).to_bits();
-        if self.current == Some(frame) {
-            return Ok(false);
-        }
-        ensure!(
-            self.seen.insert(frame),
-            "this row's frame came earlier, before other frames: sort the rows by frame, and \
-             give each cloud a number of its own"
-        );
-        Ok(self.current.replace(frame).is_some())
-    }
-}
-
-/// The error for a table that is too short for `--window`.
-pub fn check_window(rows: usize, window: usize) -> Result<()> {
-    ensure!(
-        rows >= window,
-        "its {rows} rows do not fill a window of {window}: lower --window"
-    );
-    Ok(())
 }

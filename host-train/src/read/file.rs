@@ -1,9 +1,9 @@
 //! One open file of any format, and the clouds in it.
 
 use super::columns::Convention;
-use super::records::{self, Table};
+use super::records::Table;
 use super::source::Source;
-use super::{Format, Options, bag, las, models, numpy, pcd, ply, text};
+use super::{Format, Options, bag, bare, las, models, numpy, pcd, ply, text};
 use crate::Cloud;
 use anyhow::{Result, ensure};
 use std::path::Path;
@@ -93,16 +93,17 @@ impl CloudFile {
             Format::Table => text::table(source, Convention::Table, options)?,
             Format::Npy => numpy::npy(source.into_bytes()?, options)?,
             Format::Npz => numpy::npz(source.into_bytes()?, options)?,
-            Format::Kitti => records::bare(
+            Format::Kitti => bare::read(
                 source.into_bytes()?,
                 &["x", "y", "z", "reflectance"],
                 options,
             )?,
-            Format::Nuscenes => records::bare(
+            Format::Nuscenes => bare::read(
                 source.into_bytes()?,
                 &["x", "y", "z", "intensity", "ring"],
                 options,
             )?,
+            Format::Xyz32 => bare::read(source.into_bytes()?, &["x", "y", "z"], options)?,
             Format::Mcap => bag::read(source, options)?,
         };
         if options.ignore_names {

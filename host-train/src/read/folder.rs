@@ -1,7 +1,8 @@
 //! Which of a folder's files are clouds, and in what order.
 
-use super::Format;
+use super::source::Source;
 use super::text::lone_number;
+use super::{Format, foreign};
 use anyhow::{Context, Result, ensure};
 use std::collections::HashSet;
 use std::fs::File;
@@ -31,6 +32,7 @@ pub fn clouds(folder: &Path, format: Option<Format>) -> Result<(Vec<PathBuf>, us
     let found = paths.len();
     paths.retain(|path| !is_hidden(path) && !path.is_dir());
     paths.retain(|path| !is_matrix(path));
+    let visible = paths.clone();
     let is_table = |path: &Path| Format::of_name(path) == Some(Format::Table);
     let scans = paths
         .iter()
@@ -45,10 +47,18 @@ pub fn clouds(folder: &Path, format: Option<Format>) -> Result<(Vec<PathBuf>, us
         None => Format::of_name(path).is_some(),
         Some(_) => !is_companion(path),
     });
+    if paths.is_empty() {
+        for path in visible.iter().filter(|path| path.is_file()) {
+            if let Ok(source) = Source::open(path) {
+                let name = path.strip_prefix(folder).unwrap_or(path).display();
+                foreign::check_signature(path, source.head()).with_context(|| name.to_string())?;
+            }
+        }
+    }
     ensure!(
         !paths.is_empty(),
         "none of the folder's {found} files is a cloud by its name, as .ply, .pcd and .csv are: \
-         give --input-format"
+         if they are in a format that --input-format lists, name it; if not, convert them to one"
     );
     let skipped = found - paths.len();
     Ok((paths, skipped))

@@ -1,5 +1,6 @@
 //! Which format a file is in.
 
+use super::foreign;
 use anyhow::{Result, bail, ensure};
 use clap::ValueEnum;
 use serde::Serialize;
@@ -28,6 +29,7 @@ pub enum Format {
     #[value(alias = "bin")]
     Kitti,
     Nuscenes,
+    Xyz32,
     Mcap,
 }
 
@@ -41,35 +43,6 @@ const MAGIC: [(&[u8], Format); 9] = [
     (b"\x93NUMPY", Format::Npy),
     (b"PK\x03\x04", Format::Npz),
     (b"\x89MCAP", Format::Mcap),
-];
-
-/// Files that people may take for clouds, and what to do with them.
-const FOREIGN: [(&[u8], &str); 10] = [
-    (
-        &cloudgap_core::model::MAGIC,
-        "a model: give it with --model",
-    ),
-    (
-        b"#ROSBAG",
-        "a ROS 1 bag: convert it to MCAP with `rosbags-convert`",
-    ),
-    (
-        b"SQLite format",
-        "an SQLite bag: convert it to MCAP with `ros2 bag convert`",
-    ),
-    (b"ASTM-E57", "an E57 file: export it as LAS or PLY"),
-    (b"\x89HDF", "an HDF5 file: save its points as .npy"),
-    (b"\xd0\xcf\x11\xe0", "a workbook: save its sheet as CSV"),
-    (
-        b"\x1f\x8b\x08",
-        "compressed: pipe it in, as in `zcat FILE | cloudgap info -`",
-    ),
-    (
-        b"version https://git-lfs",
-        "a Git LFS pointer: fetch its data with `git lfs pull`",
-    ),
-    (b"<!DOCTYPE", "a web page: download the file itself"),
-    (b"<html", "a web page: download the file itself"),
 ];
 
 impl Format {
@@ -92,9 +65,7 @@ impl Format {
         if let Some((_, format)) = MAGIC.iter().find(|(magic, _)| head.starts_with(magic)) {
             return Ok(*format);
         }
-        if let Some((_, advice)) = FOREIGN.iter().find(|(magic, _)| head.starts_with(magic)) {
-            bail!("it is {advice}");
-        }
+        foreign::check_signature(path, head)?;
         match named {
             Some(format @ (Self::Las | Self::Npy | Self::Npz | Self::Mcap)) => bail!(
                 "its name says {format}, but byte 0 does not start that format's signature: \

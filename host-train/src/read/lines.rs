@@ -72,7 +72,7 @@ impl Lines {
     /// The next line that is not blank, less any comment after a `#`.
     pub fn next_content(&mut self) -> Result<Option<&[u8]>> {
         while let Some(mut line) = self.advance()? {
-            if let Some(comment) = memchr::memchr(b'#', &self.buffer[line.clone()]) {
+            if let Some(comment) = comment_start(&self.buffer[line.clone()]) {
                 line.end = line.start + comment;
             }
             if !self.buffer[line.clone()].trim_ascii().is_empty() {
@@ -127,6 +127,15 @@ impl Lines {
         self.end += read;
         Ok(read > 0)
     }
+}
+
+/// The first `#` that is not part of a number, as it is in Windows' `1.#QNAN`.
+fn comment_start(line: &[u8]) -> Option<usize> {
+    memchr::memchr_iter(b'#', line).find(|&at| {
+        let (before, after) = (&line[..at], line.get(at + 1));
+        let follows_one = before.ends_with(b"1.") || before.ends_with(b"1,");
+        !(follows_one && after.is_some_and(u8::is_ascii_alphabetic))
+    })
 }
 
 /// What lies between runs of white space.

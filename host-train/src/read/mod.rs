@@ -21,11 +21,16 @@
 //! ```
 
 mod bag;
+mod bare;
 mod cache;
 mod columns;
+mod coordinates;
 mod file;
 mod folder;
+mod foreign;
 mod format;
+mod frames;
+mod heading;
 mod las;
 pub mod limits;
 mod lines;
@@ -37,12 +42,15 @@ mod pcd;
 mod ply;
 mod records;
 mod ros;
+mod sample;
 mod scalar;
 mod set;
 mod source;
 mod spec;
 mod summary;
 mod text;
+mod unnamed;
+mod weights;
 mod written;
 
 pub use cache::Cache;

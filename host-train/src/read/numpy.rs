@@ -6,7 +6,7 @@ use super::lines::quoted;
 use super::records::{Cuts, Field, Records};
 use super::scalar::{Kind, Scalar};
 use super::source::{self, Bytes};
-use super::{Options, limits};
+use super::{Options, heading, limits};
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value;
@@ -36,11 +36,17 @@ pub fn npz(bytes: Bytes, options: &Options) -> Result<Contents> {
         (Some(name), _) if has(name) => name,
         (None, _) if has("points") => "points",
         (None, [only]) => only,
+        (None, _) if has("ranges") => "ranges",
         (wanted, _) => bail!(
             "there is no array {:?}: choose one of {names:?} with --array",
             wanted.unwrap_or("points")
         ),
     };
+    ensure!(
+        !heading::names_ranges(name) || !options.columns.is_empty(),
+        "its array {name:?} holds a sensor's ranges, which are not points: save x, y and z as \
+         `points`, or give --columns 0.. if each row is one point"
+    );
     let mut member = |name: &str| {
         let mut read = || {
             let file = archive.by_name(&format!("{name}.npy"))?;
@@ -69,7 +75,11 @@ pub fn npz(bytes: Bytes, options: &Options) -> Result<Contents> {
         true => Some(weights(member("weights")?.0, records.rows, cuts.as_ref())?),
         false => None,
     };
-    let mut contents = records.contents(Convention::Table, cuts, options)?;
+    let convention = match name {
+        "points" => Convention::Points,
+        _ => Convention::Table,
+    };
+    let mut contents = records.contents(convention, cuts, options)?;
     if let (Body::Table(table), Some(weights)) = (&mut contents.body, weights) {
         table.weigh_by(weights);
     }

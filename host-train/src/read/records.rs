@@ -1,12 +1,16 @@
 //! Binary tables. Every binary format describes its fields, and this reads them.
 
-use super::columns::{self, Column, Convention, Frames, Selection};
+use super::columns::{Column, Convention, Selection};
 use super::file::{Body, Contents};
+use super::frames::{self, Frames, Runs};
+use super::heading::is_spelled;
+use super::sample::Sample;
 use super::scalar::{Kind, Scalar};
 use super::source::Bytes;
-use super::{Options, limits};
+use super::{Options, limits, weights};
 use crate::Cloud;
 use crate::buffer::{self, Buffer, Float};
+use crate::cloud::Coordinates;
 use anyhow::{Context, Result, ensure};
 use positioned_io::ReadAt;
 use rayon::prelude::*;
@@ -17,6 +21,10 @@ const BLOCK_BYTES: u64 = 256 << 10;
 
 /// Bytes of output that a thread takes at least, so that threads do not fault on the same pages.
 const TASK_BYTES: usize = 8 << 20;
+
+/// Rows that are sampled, and the most values.
+const SAMPLE_ROWS: usize = 128;
+const SAMPLE_VALUES: usize = 1 << 16;
 
 /// A column whose value for row r lies at `start + r * stride`.
 #[derive(Clone)]
@@ -145,7 +153,16 @@ impl Records {
             numeric: f.scalar.is_some(),
         };
         let columns: Vec<Column> = self.fields.iter().map(column).collect();
-        let selection = Selection::new(&columns, convention, options)?;
+        let sample = |places: &[usize]| self.sample(places, cuts.as_ref());
+        let selection = Selection::new(&columns, convention, options, sample)?;
+        if let (None, Some(runs)) = (&cuts, selection.runs.clone()) {
+            self.check_runs(runs)?;
+        }
+        // Text cannot be decoded, so it numbers frames only if the user says so.
+        let frame = (selection.frame).filter(|&place| {
+            let column: &Column = &columns[place];
+            column.numeric || options.frame_column.is_some() || is_spelled(&column.name, "frame")
+        });
         let field = |&place: &usize| {
             let field: &Field = &self.fields[place];
             ensure!(
@@ -155,7 +172,7 @@ impl Records {
             );
             Ok(field.clone())
         };
-        let cuts = match (cuts, options.window, selection.frame) {
+        let cuts = match (cuts, options.window, frame) {
             (Some(cuts), window, _) => {
                 ensure!(
                     window.is_none() && options.frame_column.is_none(),
@@ -164,7 +181,7 @@ impl Records {
                 cuts
             }
             (None, Some(window), _) => {
-                columns::check_window(self.rows, window.get())?;
+                frames::check_window(self.rows, window.get())?;
                 Cuts::Even {
                     count: self.rows / window,
                     rows: window.get(),
@@ -201,6 +218,62 @@ impl Records {
     /// One field of every row.
     pub fn column(&self, field: Field) -> Result<Buffer<f64>> {
         Ok(decode(&self.bytes, &[field], 0..self.rows)?.0)
+    }
+
+    /// The values at some `rows`, for each of the numeric fields at `places`.
+    pub fn values(
+        &self,
+        places: &[usize],
+        rows: impl Iterator<Item = usize>,
+    ) -> Result<Vec<Vec<f64>>> {
+        let fields = Vec::from_iter(places.iter().map(|&place| self.fields[place].clone()));
+        let mut columns = vec![Vec::new(); fields.len()];
+        let (mut values, mut scratch) = (vec![0.0; fields.len()], Vec::new());
+        for row in rows {
+            decode_block(&self.bytes, &fields, row, &mut values, &mut scratch)?;
+            for (column, &value) in columns.iter_mut().zip(&values) {
+                column.push(value);
+            }
+        }
+        Ok(columns)
+    }
+
+    /// Rows from all over the first cloud that has any.
+    fn sample(&self, places: &[usize], cuts: Option<&Cuts>) -> Result<Sample> {
+        let (rows, step) = match cuts {
+            None => (self.rows, 1),
+            Some(Cuts::Offsets(at)) => (at.iter().copied().find(|&end| end > 0).unwrap_or(0), 1),
+            Some(&Cuts::Even { rows, .. }) => (rows.min(self.rows), 1),
+            Some(&Cuts::Interleaved { count, rows }) => (rows.min(self.rows), count),
+        };
+        let most = (SAMPLE_VALUES / places.len()).clamp(4, SAMPLE_ROWS);
+        let sampled = (0..rows).step_by(rows.div_ceil(most).max(1));
+        Ok(Sample {
+            columns: self.values(places, sampled.map(|row| row * step))?,
+            // Where the clouds differ in size, the first one's is no part of the array's shape.
+            rows: Some(rows).filter(|_| !matches!(cuts, Some(Cuts::Offsets(at)) if at.len() > 2)),
+        })
+    }
+
+    fn check_runs(&self, mut runs: Runs) -> Result<()> {
+        const BLOCK: usize = 4096;
+        runs.columns
+            .retain(|&place| self.fields[place].scalar.is_some());
+        let places = runs.columns.clone();
+        let fields = Vec::from_iter(places.iter().map(|&place| self.fields[place].clone()));
+        let mut row = vec![0.0; self.fields.len()];
+        for first in (0..self.rows).step_by(BLOCK).filter(|_| !fields.is_empty()) {
+            let (block, _) = decode(&self.bytes, &fields, first..self.rows.min(first + BLOCK))?;
+            for values in block.chunks(fields.len()) {
+                for (&place, &value) in places.iter().zip(values) {
+                    row[place] = value;
+                }
+                if runs.add(&row) {
+                    return runs.check();
+                }
+            }
+        }
+        runs.check()
     }
 
     fn cut_by_frame(&self, field: Field) -> Result<Cuts> {
@@ -266,21 +339,31 @@ impl Table {
 
     fn read(&self, fields: &[Field], weight: Option<Field>, rows: Range<usize>) -> Result<Cloud> {
         let weights = match self.weights.as_ref().zip(weight) {
-            Some(((bytes, _), field)) => {
-                Some(decode::<f32>(bytes, &[field], rows.clone())?.0.to_vec())
-            }
+            Some(((bytes, _), field)) => Some(decode::<f64>(bytes, &[field], rows.clone())?.0),
             None => None,
         };
         let single = |field: &Field| {
             field.scaling.is_none() && field.scalar.is_some_and(|s| s.kind.fits_single())
         };
-        if fields.iter().all(single) {
-            let (values, finite) = decode::<f32>(&self.bytes, fields, rows)?;
-            Cloud::from_buffer(fields.len(), values, weights, finite)
-        } else {
-            let (values, finite) = decode::<f64>(&self.bytes, fields, rows)?;
-            Cloud::from_buffer(fields.len(), values, weights, finite)
+        match fields.iter().all(single) {
+            true => self.read_as::<f32>(fields, weights.as_deref(), rows),
+            false => self.read_as::<f64>(fields, weights.as_deref(), rows),
         }
+    }
+
+    fn read_as<T: Float>(
+        &self,
+        fields: &[Field],
+        weights: Option<&[f64]>,
+        rows: Range<usize>,
+    ) -> Result<Cloud>
+    where
+        Coordinates: From<Buffer<T>>,
+    {
+        let (dims, (values, finite)) = (fields.len(), decode::<T>(&self.bytes, fields, rows)?);
+        let is_kept = |row: usize| finite || T::all_finite(&values[row * dims..][..dims]);
+        let weights = weights.map(|weights| weights::narrow(weights, is_kept));
+        Cloud::from_buffer(dims, values, weights, finite)
     }
 }
 
@@ -359,17 +442,4 @@ fn decode_block<T: Float>(
         }
     }
     Ok(())
-}
-
-/// A `.bin` with no header: nothing but an `f32` for each of `names`, point after point.
-pub fn bare(bytes: Bytes, names: &[&str], options: &Options) -> Result<Contents> {
-    ensure!(
-        bytes
-            .len()
-            .is_multiple_of(Kind::F32.size() * names.len() as u64),
-        "it ends at byte {}, inside a point ({} as float32): it is cut short, or in another layout",
-        bytes.len(),
-        names.join(", ")
-    );
-    Records::packed(bytes, Kind::F32, names).contents(Convention::Named, None, options)
 }

@@ -18,7 +18,7 @@ fn tables(files: &[(&str, &str)]) -> Desk {
 
 #[test]
 fn columns_that_are_not_just_axes_are_shown() {
-    let desk = tables(&[("imu.csv", "tick,ax"), ("scan.csv", "x,y")]);
+    let desk = tables(&[("imu.csv", "heat,ax"), ("scan.csv", "x,y")]);
     for command in [
         "matrix",
         "enrol -o g.cgg --replace",
@@ -32,14 +32,14 @@ fn columns_that_are_not_just_axes_are_shown() {
                 run.status == 0 && text.contains("columns") == is_shown,
                 "{text}"
             );
-            assert_eq!(text.contains("tick  ax"), is_shown, "{text}");
+            assert_eq!(text.contains("heat  ax"), is_shown, "{text}");
         }
     }
     for line in [
         "matrix imu.csv --window 2 -o m.csv",
         "enrol imu.csv -o imu.cgg",
     ] {
-        assert_eq!(desk.json(line)["columns"], json!(["tick", "ax"]));
+        assert_eq!(desk.json(line)["columns"], json!(["heat", "ax"]));
     }
 }
 

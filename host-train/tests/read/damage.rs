@@ -88,7 +88,7 @@ fn a_count_in_a_header_multiplies_neither_names_nor_padding() {
         ("a.npy", write::npy(&descr, false, "(0,)", &[]), 0),
     ];
     for (name, bytes, points) in files {
-        let read = || assert_eq!(only(name, &bytes, &Options::default()).len(), points);
+        let read = || assert_eq!(only(name, &bytes, &with_columns("x,y")).len(), points);
         let peak = allocation_counter::measure(read).bytes_max;
         assert!(peak < MOST_BYTES, "{name}: {peak} bytes");
     }

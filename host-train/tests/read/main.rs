@@ -3,8 +3,13 @@
 mod bags;
 mod command;
 mod damage;
+mod doubts;
+mod examples;
+mod extremes;
 mod formats;
+mod layouts;
 mod meshes;
+mod names;
 mod sets;
 mod tables;
 mod write;

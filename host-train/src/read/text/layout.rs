@@ -2,9 +2,11 @@
 
 use super::number::{self, Cell, Marks};
 use super::split::{self, Splitter};
-use crate::read::columns::{Column, Convention, Selection, is_called, is_length_unit};
+use crate::read::columns::{Column, Convention, Selection};
+use crate::read::heading::{self, Meaning, is_called, is_length_unit};
 use crate::read::lines::{Lines, quoted};
-use crate::read::{Delimiter, Options};
+use crate::read::sample::Sample;
+use crate::read::{Delimiter, Format, Options, foreign};
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::BTreeMap;
 
@@ -60,7 +62,18 @@ impl Row {
     }
 
     fn names_a_role(&self) -> bool {
-        self.names("weight") || self.names("frame")
+        self.names("weight") || self.has(Meaning::Frame)
+    }
+
+    fn names_angles(&self) -> bool {
+        self.has(Meaning::Latitude) && self.has(Meaning::Longitude)
+            || self.has(Meaning::Angle) && self.has(Meaning::Range)
+    }
+
+    fn has(&self, meaning: Meaning) -> bool {
+        self.text
+            .iter()
+            .any(|name| heading::meaning(name) == meaning)
     }
 }
 
@@ -155,6 +168,11 @@ impl Layout {
         options: &Options,
     ) -> Result<(Self, Selection)> {
         let (rows, comments) = sample(lines, splitter)?;
+        let is_whole_file = !split::is_sampled(rows.len(), lines);
+        if splitter.delimiter == Delimiter::Space && options.format != Some(Format::Table) {
+            let with_numbers = rows.iter().filter(|row| row.numbers() > 0);
+            foreign::check_keywords(with_numbers.map(|row| &row.text[0][..]))?;
+        }
         let shape = Shape::of(&rows, splitter.delimiter).with_context(|| match rows.first() {
             Some(row) => format!(
                 "it has no rows of numbers: line {} starts with {}",
@@ -212,7 +230,21 @@ impl Layout {
         let columns: Vec<_> = (0..shape.width)
             .map(|place| column(place, &names, &body))
             .collect();
-        let selection = Selection::new(&columns, convention, options)?;
+        if names.is_empty() && options.columns.is_empty() {
+            check_not_another_format(&rows[..start], &body, &shape)?;
+        }
+        let sample = |places: &[usize]| {
+            let rows = body.iter().filter(|row| shape.spans(row));
+            let values = |&place: &usize| {
+                let value = |row: &&Row| row.cell(place).number().map_or(f64::NAN, |n| n.value);
+                rows.clone().map(value).collect()
+            };
+            Ok(Sample {
+                columns: places.iter().map(values).collect(),
+                rows: is_whole_file.then_some(rows.count()),
+            })
+        };
+        let selection = Selection::new(&columns, convention, options, sample)?;
         let marks = match options.decimal {
             Some(decimal) => Marks::stated(decimal),
             None => Marks::infer(numbers, selection.wanted(shape.width), splitter.delimiter),
@@ -226,6 +258,31 @@ impl Layout {
         };
         Ok((layout, selection))
     }
+}
+
+/// Other formats put keywords and settings above their numbers, or a keyword before them. Their
+/// lines are seldom one point each, so more than three numbers on one are in doubt.
+fn check_not_another_format(above: &[Row], body: &[&Row], shape: &Shape) -> Result<()> {
+    let is_setting = |row: &&Row| row.numbers() > 0 && count_line(&row.text).is_none();
+    let has_keyword = |row: &&Row| {
+        let word = &row.text[0];
+        row.cell(0) == Cell::Text
+            && word.contains(char::is_uppercase)
+            && !word.contains(char::is_lowercase)
+            && body.iter().all(|other| other.cell(0) == Cell::Text)
+            && 2 * body.iter().filter(|other| other.text[0] == *word).count() > body.len()
+    };
+    let setting = above.iter().find(is_setting).filter(|_| above.len() > 1);
+    let odd = setting.or_else(|| body.iter().copied().find(has_keyword));
+    if let Some(row) = odd.filter(|_| shape.numeric.len() > 3) {
+        bail!(
+            "line {} starts with {} and no line names the columns, so this may be a format that \
+             is not read: convert it, or give --columns if each row is one point",
+            row.line,
+            quoted(&row.text[0])
+        );
+    }
+    Ok(())
 }
 
 /// A line with nothing but a whole number.
@@ -357,11 +414,12 @@ fn commented_header(
             if !shape.fits_header(&row) {
                 continue;
             }
-            if delimited || row.names_axes() || is_asked_for(&row, options) {
+            if delimited || row.names_axes() || row.names_angles() || is_asked_for(&row, options) {
                 return Ok(row.text);
             }
             ensure!(
-                !row.names_a_role() || !options.columns.is_empty(),
+                !(row.names_a_role() || heading::meaning(&row.text[0]) == Meaning::Time)
+                    || !options.columns.is_empty(),
                 "line {line} could be a comment or the header: remove its #, or give --columns"
             );
         }

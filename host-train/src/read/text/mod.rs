@@ -10,11 +10,12 @@ mod split;
 
 pub use number::lone_number;
 
-use super::columns::{self, Convention, Frames, Selection};
+use super::columns::{Convention, Selection};
 use super::file::{Body, Contents};
+use super::frames::{self, Frames};
 use super::lines::Lines;
 use super::source::Source;
-use super::{Decimal, Options, limits};
+use super::{Decimal, Options, limits, weights};
 use crate::{Cloud, buffer};
 use anyhow::{Context, Result, ensure};
 use layout::Layout;
@@ -61,22 +62,29 @@ struct Cutter {
     window: Option<NonZeroUsize>,
     frames: Frames,
     coordinates: Vec<f64>,
-    weights: Vec<f32>,
+    weights: Vec<f64>,
     clouds: usize,
 }
 
 impl Cutter {
     fn next_cloud(&mut self) -> Result<Option<Cloud>> {
         while self.rows.next(&mut self.row)? {
+            if let Some(runs) = self.selection.runs.take_if(|runs| runs.add(&self.row)) {
+                runs.check()?;
+                self.rows.want_only(&self.selection);
+            }
             let finished = self.add_row().with_context(|| self.rows.lines.place())?;
             if finished.is_some() {
                 return Ok(finished);
             }
         }
+        if let Some(runs) = self.selection.runs.take() {
+            runs.check()?;
+        }
         let rest = self.coordinates.len() / self.selection.coordinates.len();
         match self.window {
             Some(window) if self.clouds == 0 => {
-                columns::check_window(rest, window.get()).map(|()| None)
+                frames::check_window(rest, window.get()).map(|()| None)
             }
             None if rest > 0 => self.take().map(Some),
             _ => Ok(None),
@@ -105,14 +113,14 @@ impl Cutter {
         if let Some(place) = self.selection.weight {
             let weight = self.row[place];
             ensure!(
-                (0.0..=f32::MAX.into()).contains(&weight)
+                (0.0..=f64::MAX).contains(&weight)
                     || self.coordinates[start..]
                         .iter()
                         .any(|value| !value.is_finite()),
                 "the weight is missing, negative or not finite: weights must be 0 or more"
             );
             buffer::reserve(&mut self.weights, 1)?;
-            self.weights.push(weight as f32);
+            self.weights.push(weight);
         }
         if self
             .window
@@ -127,10 +135,14 @@ impl Cutter {
         self.clouds += 1;
         let mut coordinates = std::mem::take(&mut self.coordinates);
         coordinates.shrink_to_fit();
-        let weights = self
-            .selection
-            .weight
-            .map(|_| std::mem::take(&mut self.weights));
-        Cloud::new(self.selection.coordinates.len(), coordinates, weights)
+        let dims = self.selection.coordinates.len();
+        let is_kept = |row: usize| {
+            coordinates[row * dims..][..dims]
+                .iter()
+                .all(|x| x.is_finite())
+        };
+        let weights = std::mem::take(&mut self.weights);
+        let weights = (self.selection.weight).map(|_| weights::narrow(&weights, is_kept));
+        Cloud::new(dims, coordinates, weights)
     }
 }

@@ -5,10 +5,14 @@ use crate::read::{Decimal, Delimiter};
 use anyhow::{Result, bail};
 use std::borrow::Cow;
 
-const MISSING: [&str; 14] = [
-    "na", "n/a", "#n/a", "<na>", "null", "none", "-", "?", "#div/0!", "#num!", "#value!",
-    "nan(ind)", "1.#qnan", "1.#ind",
+const MISSING: [&str; 15] = [
+    "na", "n/a", "#n/a", "<na>", "null", "none", "-", "?", "#div/0!", "#num!", "#value!", "∞",
+    "1.$", "qnan", "snan",
 ];
+
+/// How C libraries start a NaN or an infinity. Windows pads and rounds the rest as if it were
+/// digits, which gives `1.#INF00`, `1.#QNAN0e+000` and `1.#J`.
+const NOT_FINITE: [&str; 3] = ["1.#", "1,#", "nan("];
 
 /// Marks that only ever group thousands.
 const GROUPERS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
@@ -36,13 +40,17 @@ pub struct Number {
 
 impl Cell {
     pub fn parse(text: &str) -> Self {
-        let unsigned = text.strip_prefix('-').unwrap_or(text);
+        let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
         let is_gap =
             |word: &&str| word.eq_ignore_ascii_case(text) || word.eq_ignore_ascii_case(unsigned);
+        let starts = |start: &&str| {
+            (unsigned.get(..start.len())).is_some_and(|found| found.eq_ignore_ascii_case(start))
+                && !unsigned[start.len()..].contains([' ', '\t', ',', ';', '|'])
+        };
         match Number::parse(text) {
             Some(number) => Self::Number(number),
             None if text.is_empty() => Self::Empty,
-            None if MISSING.iter().any(is_gap) => Self::Missing,
+            None if MISSING.iter().any(is_gap) || NOT_FINITE.iter().any(starts) => Self::Missing,
             None => Self::Text,
         }
     }

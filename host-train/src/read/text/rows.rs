@@ -18,7 +18,8 @@ pub struct Rows {
     /// A wanted column whose heading is a number, and that number. A row that has it there may be
     /// the header again.
     numeric_heading: Option<(usize, f64)>,
-    frame: Option<usize>,
+    /// Columns that may hold names, since only a change in them counts.
+    labels: Vec<usize>,
     /// Cells that a row must have: any after them are text.
     least_width: usize,
     /// Whether counts may stand between the rows too, as in a PTS file of several scans.
@@ -29,23 +30,33 @@ pub struct Rows {
 
 impl Rows {
     pub fn new(lines: Lines, splitter: Splitter, layout: Layout, selection: &Selection) -> Self {
-        let wanted = selection.wanted(layout.columns.len());
+        let mut wanted = selection.wanted(layout.columns.len());
         let heading = |place: usize| layout.header.as_ref()?.get(place)?.parse().ok();
         let first = selection.coordinates[0];
         let numeric_heading = heading(first).map(|value| (first, value));
         let last = (0..wanted.len()).rfind(|&place| wanted[place] || layout.columns[place].numeric);
+        let mut labels = Vec::from_iter(selection.frame);
+        labels.extend(selection.runs.iter().flat_map(|runs| &runs.columns));
+        for &place in &labels {
+            wanted[place] = true;
+        }
         Self {
             lines,
             splitter,
             wanted,
             numeric_heading,
-            frame: selection.frame,
+            labels,
             least_width: last.map_or(0, |last| last + 1),
             counts_within: layout.declared.is_some(),
             layout,
             respelled: Vec::new(),
             read: 0,
         }
+    }
+
+    /// Stops reading the columns that were only watched.
+    pub fn want_only(&mut self, selection: &Selection) {
+        self.wanted = selection.wanted(self.wanted.len());
     }
 
     /// Fills the wanted places of `row`, unless the table has ended.
@@ -123,7 +134,7 @@ impl Rows {
             .filter(|(place, _)| self.wanted[*place])
         {
             row[place] = match self.layout.marks.value(text) {
-                Err(_) if self.frame == Some(place) => label(text),
+                Err(_) if self.labels.contains(&place) => label(text),
                 value => value.map_err(|error| match &self.layout.columns[place].name[..] {
                     "" => anyhow!("column {place}: {error}{ADVICE}"),
                     name => anyhow!("column {}: {error}{ADVICE}", quoted(name)),

@@ -1,0 +1,118 @@
+//! Four or more columns with no names. They are that many coordinates, unless their shape or
+//! their values suggest something else.
+
+use super::columns::Convention;
+use super::sample::{self, Sample, TELLING, finite};
+use anyhow::{Result, ensure};
+use std::ops::Range;
+
+/// The most columns that scanners write for a point, and the fewest in a row of zones.
+const WIDE: usize = 16;
+
+/// `flag` spells the option that chooses some of the sample's columns.
+pub fn check(
+    sample: &Sample,
+    convention: Convention,
+    flag: impl Fn(Range<usize>) -> String,
+) -> Result<()> {
+    let (columns, width) = (&sample.columns[..], sample.columns.len());
+    let all = flag(0..width);
+    if let Some(rows) = sample.rows {
+        ensure!(
+            !(2..=4).contains(&rows) || width <= 8,
+            "it has {rows} rows of {width} numbers, and each row must be one point: transpose it \
+             if it holds {width} points, or give {all} if it holds {rows}"
+        );
+    }
+    ensure!(
+        convention == Convention::Points || !is_grid(sample, convention),
+        "its rows of {width} numbers look like a grid of depths or ranges, whose field of view is \
+         unknown: save its points as x, y and z, or give {all} if each row is one point"
+    );
+    ensure!(
+        !starts_with_counter(columns, convention),
+        "its columns have no names, and the first looks like a time or a serial number: give {} \
+         to leave it out, or {} to keep it",
+        flag(
+            1..if convention == Convention::FirstThree {
+                4
+            } else {
+                width
+            }
+        ),
+        flag(
+            0..if convention == Convention::FirstThree {
+                3
+            } else {
+                width
+            }
+        )
+    );
+    ensure!(
+        convention == Convention::FirstThree || !has_attributes(columns, convention),
+        "its {width} columns have no names, and those after the third look like colour, intensity \
+         or normals: give {} for the position alone, or {all} if all are coordinates",
+        flag(0..3)
+    );
+    Ok(())
+}
+
+/// Depths are mostly positive and never negative. They come in the shape of an image, or in long
+/// rows that are in millimetres or change little from one cell to the next.
+fn is_grid(sample: &Sample, convention: Convention) -> bool {
+    let (columns, width) = (&sample.columns, sample.columns.len());
+    let values = || columns.iter().flat_map(|column| finite(column));
+    let positive = values().filter(|&value| value > 0.0).count();
+    if values().any(|value| value < 0.0) || 4 * positive <= values().count() {
+        return false;
+    }
+    let change = |step: usize| {
+        let pairs = columns.iter().zip(&columns[step..]);
+        let changes = pairs.flat_map(|(a, b)| a.iter().zip(b).map(|(a, b)| (a - b).abs()));
+        changes.filter(|change| change.is_finite()).sum::<f64>() / (width - step) as f64
+    };
+    let is_image = |rows: usize| rows >= 4 && rows < 2 * width && width < 2 * rows;
+    let in_millimetres = || values().all(|v| v.fract() == 0.0) && values().any(|v| v > 255.0);
+    convention != Convention::FirstThree && sample.rows.is_some_and(is_image)
+        || width >= WIDE && (in_millimetres() || 2.0 * change(1) < change(width / 3))
+}
+
+fn starts_with_counter(columns: &[Vec<f64>], convention: Convention) -> bool {
+    let (first, second) = (&columns[0], &columns[1]);
+    if finite(first).count() < TELLING || !sample::never_falls(first) {
+        return false;
+    }
+    let numbers_rows = sample::is_whole(first) && !sample::is_whole(second);
+    match convention {
+        // A scan line or a raster rises in x too, but then y is in order as well.
+        Convention::FirstThree => {
+            numbers_rows && sample::rises(first) && !sample::never_falls(second)
+        }
+        _ => numbers_rows || sample::rises_strictly(first),
+    }
+}
+
+/// Whether at least half of the columns after the third are unlike a position.
+fn has_attributes(columns: &[Vec<f64>], convention: Convention) -> bool {
+    let (position, rest) = columns.split_at(3);
+    let is_attribute = |values: &&Vec<f64>| match convention {
+        // Frames that are pooled into one cloud, as a gesture's are, have time as an axis.
+        Convention::Points if rest.len() == 1 && sample::rises(values) => false,
+        _ => {
+            position
+                .iter()
+                .any(|axis| sample::is_attribute(values, axis))
+                || values.len() >= TELLING && sample::rises_strictly(values)
+        }
+    };
+    columns.len() <= WIDE
+        && (2 * rest.iter().filter(is_attribute).count() >= rest.len()
+            || rest.windows(3).any(is_normal))
+}
+
+/// Unit vectors, with zeros or gaps where there is none.
+fn is_normal(columns: &[Vec<f64>]) -> bool {
+    let squared = |row: usize| columns.iter().map(|axis| axis[row].powi(2)).sum::<f64>();
+    let lengths = (0..columns[0].len()).map(squared).filter(|&sum| sum > 0.0);
+    lengths.clone().count() >= 2 && lengths.into_iter().all(|sum| (sum - 1.0).abs() < 0.03)
+}
