@@ -24,7 +24,11 @@ pub fn choose(
     convention: Convention,
     sample: impl FnOnce(&[usize]) -> Result<Sample>,
 ) -> Result<Vec<usize>> {
-    let is_free = |place: &usize| columns[*place].numeric && !aside.contains(&Some(*place));
+    // An axis with no numbers in its first rows is still an axis.
+    let is_axis = |place: usize| matches!(meanings[place], Meaning::Axis(_) | Meaning::Height);
+    let is_free = |&place: &usize| {
+        (columns[place].numeric || is_axis(place)) && !aside.contains(&Some(place))
+    };
     let mut candidates = Candidates {
         columns,
         meanings,
@@ -34,6 +38,7 @@ pub fn choose(
         candidates.check_units(&axes)?;
         return Ok(axes);
     }
+    candidates.free.retain(|&place| columns[place].numeric);
     candidates.check_not_angles()?;
     ensure!(
         convention != Convention::Named,
@@ -41,6 +46,17 @@ pub fn choose(
         listing(columns)
     );
     candidates.features(convention, sample)
+}
+
+/// Whether a column only says which row or frame this is. Its values must agree with its name,
+/// which may be a word of a title.
+fn identifies(meaning: Meaning, values: &[f64]) -> bool {
+    match meaning {
+        Meaning::Time => sample::never_falls(values),
+        Meaning::Serial => sample::is_whole(values),
+        Meaning::Frame | Meaning::Group => sample::is_whole(values) && sample::never_falls(values),
+        _ => false,
+    }
 }
 
 impl Candidates<'_> {
@@ -200,41 +216,48 @@ impl Candidates<'_> {
         convention: Convention,
         sample: impl FnOnce(&[usize]) -> Result<Sample>,
     ) -> Result<Vec<usize>> {
-        use Meaning::{Frame, Group, Serial, Time};
-        let kept = self.with(|meaning| ![Frame, Group, Serial, Time].contains(&meaning));
-        if !kept.is_empty() {
-            self.free = kept;
-        }
         ensure!(
             !self.free.is_empty(),
             "no column holds coordinates: there are only {}",
             listing(self.columns)
         );
-        let is_unnamed = self.columns.iter().all(|column| column.name.is_empty());
-        let all = self.free.clone();
-        if convention == Convention::FirstThree {
-            self.free.truncate(3);
+        let most = match convention {
+            Convention::FirstThree => 3,
+            _ => self.free.len(),
+        };
+        limits::check_cloud(0, most)?;
+        if self.columns.iter().all(|column| column.name.is_empty()) {
+            if self.free.len() > 3 {
+                let flag = |part| self.flag(&self.free[part]);
+                unnamed::check(&sample(&self.free)?, convention, flag)?;
+            }
+            self.free.truncate(most);
+            return Ok(self.free.clone());
         }
-        limits::check_cloud(0, self.free.len())?;
-        if !is_unnamed {
-            self.check_names(&sample(&self.free)?)?;
-        } else if all.len() > 3 {
-            unnamed::check(&sample(&all)?, convention, |part| self.flag(&all[part]))?;
+        let mut kept = Vec::from_iter(self.free.iter().copied().zip(sample(&self.free)?.columns));
+        let is_label =
+            |(place, values): &(usize, Vec<f64>)| identifies(self.meanings[*place], values);
+        if !kept.iter().all(is_label) {
+            kept.retain(|column| !is_label(column));
         }
+        let values: Vec<Vec<f64>>;
+        (self.free, values) = kept.into_iter().take(most).unzip();
+        self.check_names(&values)?;
         Ok(self.free.clone())
     }
 
     /// Refuses named features among which some are of another kind.
-    fn check_names(&self, sample: &Sample) -> Result<()> {
+    fn check_names(&self, sample: &[Vec<f64>]) -> Result<()> {
         let components = self.with(|meaning| matches!(meaning, Meaning::Component(_)));
         let has_position = (0..2).all(|axis| self.first(Meaning::Component(axis)).is_some());
         let is_doubtful = |(at, place): &(usize, usize)| {
-            let values = &sample.columns[*at];
+            let values = &sample[*at];
             let counts = *at == 0 && self.free.len() > 3 && values.len() >= sample::TELLING;
             match self.meanings[*place] {
                 Meaning::Component(_) => false,
                 _ if has_position => true,
-                Meaning::Attribute => true,
+                Meaning::Attribute | Meaning::Time => true,
+                Meaning::Frame | Meaning::Group => sample::is_whole(values),
                 Meaning::Counter => sample::rises(values),
                 _ => counts && sample::rises_strictly(values),
             }

@@ -19,7 +19,7 @@ const ANGLE_UNITS: &str = "° deg degree degrees rad radian radians";
 const POSITIONS: &str = "pos position positions point points pt coord coords coordinate \
     coordinates loc location vertex xyz cart cartesian world map global local utm ecef enu field";
 const HEIGHTS: &str = "elevation elev height altitude alt up";
-const ANGLES: &str = "angle angles theta phi azimuth azim bearing heading yaw";
+const ANGLES: &str = "angle angles ang theta phi azimuth azim bearing heading yaw";
 const RANGES: &str = "range ranges distance distances dist radius rho";
 const CELLS: &str = "zone zones beam depth depths";
 const NUMBERING: &str = "id idx index no nr num number count counter seq n header field";
@@ -34,7 +34,7 @@ const ATTRIBUTES: &str = "intensity intensities reflectance reflectivity remissi
 /// Quantities that are never lengths.
 const READINGS: &str = "velocity vel speed acc accel acceleration gyro gyr angular mag magnetic \
     force torque temperature temp pressure humidity power amplitude signal strength noise rssi \
-    alpha mass weight weights score valid flag flags status return returns channel sensor cluster";
+    i alpha mass weight weights score valid flag flags status return returns channel sensor cluster";
 
 /// What a column holds, going by its name.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -68,13 +68,15 @@ fn is_grid(sample: &Sample, convention: Convention) -> bool {
     }
     let change = |step: usize| {
         let pairs = columns.iter().zip(&columns[step..]);
-        let changes = pairs.flat_map(|(a, b)| a.iter().zip(b).map(|(a, b)| (a - b).abs()));
-        changes.filter(|change| change.is_finite()).sum::<f64>() / (width - step) as f64
+        let cells = pairs.flat_map(|(a, b)| a.iter().zip(b));
+        let returns = cells.filter(|(a, b)| **a > 0.0 && **b > 0.0 && (*a + *b).is_finite());
+        returns.clone().map(|(a, b)| (a - b).abs()).sum::<f64>() / returns.count() as f64
     };
     let is_image = |rows: usize| rows >= 4 && rows < 2 * width && width < 2 * rows;
     let in_millimetres = || values().all(|v| v.fract() == 0.0) && values().any(|v| v > 255.0);
     convention != Convention::FirstThree && sample.rows.is_some_and(is_image)
-        || width >= WIDE && (in_millimetres() || 2.0 * change(1) < change(width / 3))
+        || width >= WIDE && in_millimetres()
+        || width >= 2 * WIDE && 2.0 * change(1) < change(width / 3)
 }
 
 fn starts_with_counter(columns: &[Vec<f64>], convention: Convention) -> bool {
@@ -99,9 +101,14 @@ fn has_attributes(columns: &[Vec<f64>], convention: Convention) -> bool {
         // Frames that are pooled into one cloud, as a gesture's are, have time as an axis.
         Convention::Points if rest.len() == 1 && sample::rises(values) => false,
         _ => {
-            position
+            // One feature on a larger scale than the others does not make a position.
+            let axes = position
                 .iter()
-                .any(|axis| sample::is_attribute(values, axis))
+                .filter(|axis| sample::is_attribute(values, axis));
+            let is_signed =
+                |axis: &Vec<f64>| 4 * finite(axis).filter(|&x| x < 0.0).count() > axis.len();
+            axes.clone().count() >= 2
+                || axes.into_iter().any(is_signed)
                 || values.len() >= TELLING && sample::rises_strictly(values)
         }
     };

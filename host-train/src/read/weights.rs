@@ -1,7 +1,7 @@
 //! Weights in single precision, whatever their scale in the file.
 
-/// The heaviest weight may lie here, and sums of weights then stay well within an `f32`.
-const ORDINARY: std::ops::RangeInclusive<f64> = 1e-25..=1e25;
+/// Sums of weights up to this stay well within an `f32`.
+const HEAVY: f64 = 1e25;
 
 /// Only the ratios of weights count, so extreme ones are divided by the heaviest. A positive
 /// weight stays positive, since Hausdorff's distance counts its point in full, and one that is
@@ -9,8 +9,12 @@ const ORDINARY: std::ops::RangeInclusive<f64> = 1e-25..=1e25;
 pub fn narrow(weights: &[f64], is_kept: impl Fn(usize) -> bool) -> Vec<f32> {
     let rows = weights.iter().enumerate();
     let kept = rows.filter(|(row, weight)| weight.is_finite() && is_kept(*row));
-    let heaviest = kept.fold(0.0, |heaviest, (_, weight)| weight.max(heaviest));
-    let unit = match heaviest == 0.0 || ORDINARY.contains(&heaviest) {
+    let positive = kept
+        .map(|(_, &weight)| weight)
+        .filter(|&weight| weight > 0.0);
+    let heaviest = positive.clone().fold(0.0, f64::max);
+    let lightest = positive.fold(f64::INFINITY, f64::min);
+    let unit = match heaviest <= HEAVY && lightest >= HEAVY.recip() {
         true => 1.0,
         false => heaviest,
     };

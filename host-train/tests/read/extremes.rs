@@ -73,7 +73,13 @@ fn weights_keep_their_ratios_at_any_scale() {
 
 #[test]
 fn a_faint_weight_keeps_its_sign() {
-    for (heavy, faint) in [(1.0, 1e-46), (1.0, 1e-300), (1e300, 1e-300), (1e60, 1.0)] {
+    for (heavy, faint) in [
+        (1.0, 1e-46),
+        (1.0, 1e-300),
+        (1e300, 1e-300),
+        (1e60, 1.0),
+        (1e-24, 1e-70),
+    ] {
         for read in weights([heavy, heavy, faint, 1.0]) {
             let read = read.unwrap();
             assert!(read[2] > 0.0 && read[2] / read[0] < 1e-37, "{read:?}");

@@ -10,7 +10,8 @@ fn colour(value: f64) -> f64 {
 
 #[test]
 fn colour_intensity_and_normals_are_not_taken_for_coordinates() {
-    let after: [fn(&[f64]) -> Vec<f64>; 6] = [
+    type Attributes = fn(&[f64]) -> Vec<f64>;
+    let after: [Attributes; 6] = [
         |v| Vec::from_iter(v.iter().copied().map(colour)),
         |v| Vec::from_iter(v.iter().map(|x| x.abs() / 10.0)),
         |v| vec![v[0].abs() / 10.0],
@@ -75,6 +76,18 @@ fn many_dimensions_of_one_kind_need_no_flag() {
             }
         }
     }
+}
+
+#[test]
+fn one_feature_on_a_larger_scale_does_not_make_a_position() {
+    let rows = remade(random(0, 100, 6), |_, row| {
+        let scales = [1e4, 1.0, 1.0, 1.0, 1.0, 1.0];
+        row.iter()
+            .zip(scales)
+            .map(|(x, scale)| x.abs() * scale)
+            .collect()
+    });
+    assert_eq!(only("a.npy", array(&rows), &Options::default()).dims(), 6);
 }
 
 #[test]

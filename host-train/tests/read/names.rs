@@ -107,7 +107,6 @@ fn units_are_compared_wherever_and_however_they_are_written() {
 
 #[test]
 fn features_are_all_coordinates_but_times_and_serial_numbers() {
-    let rows = random(3, 20, 6);
     let cases: [(&str, &[usize]); 7] = [
         (
             "acc_x,acc_y,acc_z,gyro_x,gyro_y,gyro_z",
@@ -130,6 +129,16 @@ fn features_are_all_coordinates_but_times_and_serial_numbers() {
         ),
     ];
     for (header, places) in cases {
+        let rows = remade(random(3, 20, 6), |at, row| {
+            let value = |place| {
+                if places.contains(&place) {
+                    row[place]
+                } else {
+                    at
+                }
+            };
+            (0..6).map(value).collect()
+        });
         for (name, bytes) in tables(header, &rows) {
             let cloud = only(name, bytes, &Options::default());
             assert_eq!(values(&cloud), picked(&rows, places), "{name}: {header}");
@@ -151,6 +160,22 @@ fn a_column_that_is_unlike_the_other_features_is_in_doubt() {
             assert_eq!(values(&ways[0]), picked(&rows, &[1, 2, 3]), "{header}");
             assert_eq!(ways[1].dims(), 4);
         }
+    }
+}
+
+#[test]
+fn a_time_that_falls_is_in_doubt_and_a_row_of_totals_is_no_point() {
+    ways_on(
+        "a.csv",
+        "time,a,b\n5,1,2\n3,4,5\n",
+        "may not be a coordinate",
+    );
+    for first in ["frame_id", "time", "id"] {
+        let text = format!("{first},x,y\n0,1,2\n1,3,4\nTotal,4,6\n");
+        assert_refused(
+            clouds("a.csv", text, &Options::default()),
+            &["line 4", "sums up"],
+        );
     }
 }
 

@@ -6,7 +6,7 @@ use super::split::{self, Splitter};
 use crate::read::columns::Selection;
 use crate::read::lines::{Lines, quoted};
 use crate::read::{Decimal, Delimiter};
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub struct Rows {
@@ -72,6 +72,12 @@ impl Rows {
             let line = &text[..len];
             if above_data || split::comment(line).is_some() {
                 continue;
+            }
+            if is_summary(line) && line.iter().any(u8::is_ascii_digit) {
+                bail!(
+                    "{}: this row sums up the others, and is not a point: remove it, or start it with #",
+                    self.lines.place()
+                );
             }
             let plain = match decimal {
                 Some(Decimal::Point) => plain::parse(text, len, delimiter, &self.wanted, row),
@@ -155,6 +161,22 @@ impl Rows {
         );
         Ok(())
     }
+}
+
+/// A spreadsheet's last row, whose word may be in a column that is not read.
+#[inline]
+fn is_summary(line: &[u8]) -> bool {
+    let line = line.strip_prefix(b"\"").unwrap_or(line);
+    line.first().is_some_and(u8::is_ascii_alphabetic)
+        && ["total", "totals", "sum", "mean", "average"]
+            .iter()
+            .any(|word| {
+                line.split_at_checked(word.len())
+                    .is_some_and(|(start, rest)| {
+                        start.eq_ignore_ascii_case(word.as_bytes())
+                            && rest.first().is_some_and(|next| b"\",;|\t".contains(next))
+                    })
+            })
 }
 
 const ADVICE: &str = " (--columns chooses the columns to read)";
