@@ -133,8 +133,8 @@ fn possible_frames(
     };
     let &last = places.last()?;
     let refusal = format!(
-        "runs of rows share a value of {}, so it may hold several clouds: give --frame-column {} \
-         to cut it there, or {} to read it as one",
+        "runs of rows share a value of {}, so it may hold several clouds: cut it with \
+         --frame-column {} if it does, or give {} to read it as one",
         quoted(&columns[last].name),
         typed(&columns[last]).map_or(last.to_string(), str::to_owned),
         flag(columns, coordinates)
