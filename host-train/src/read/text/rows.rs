@@ -6,7 +6,7 @@ use super::split::{self, Splitter};
 use crate::read::columns::Selection;
 use crate::read::lines::{Lines, quoted};
 use crate::read::{Decimal, Delimiter};
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub struct Rows {
@@ -18,7 +18,8 @@ pub struct Rows {
     /// A wanted column whose heading is a number, and that number. A row that has it there may be
     /// the header again.
     numeric_heading: Option<(usize, f64)>,
-    frame: Option<usize>,
+    /// Columns that may hold names, since only a change in them counts.
+    labels: Vec<usize>,
     /// Cells that a row must have: any after them are text.
     least_width: usize,
     /// Whether counts may stand between the rows too, as in a PTS file of several scans.
@@ -29,23 +30,33 @@ pub struct Rows {
 
 impl Rows {
     pub fn new(lines: Lines, splitter: Splitter, layout: Layout, selection: &Selection) -> Self {
-        let wanted = selection.wanted(layout.columns.len());
+        let mut wanted = selection.wanted(layout.columns.len());
         let heading = |place: usize| layout.header.as_ref()?.get(place)?.parse().ok();
         let first = selection.coordinates[0];
         let numeric_heading = heading(first).map(|value| (first, value));
         let last = (0..wanted.len()).rfind(|&place| wanted[place] || layout.columns[place].numeric);
+        let mut labels = Vec::from_iter(selection.frame);
+        labels.extend(selection.runs.iter().flat_map(|runs| &runs.columns));
+        for &place in &labels {
+            wanted[place] = true;
+        }
         Self {
             lines,
             splitter,
             wanted,
             numeric_heading,
-            frame: selection.frame,
+            labels,
             least_width: last.map_or(0, |last| last + 1),
             counts_within: layout.declared.is_some(),
             layout,
             respelled: Vec::new(),
             read: 0,
         }
+    }
+
+    /// Stops reading the columns that were only watched.
+    pub fn want_only(&mut self, selection: &Selection) {
+        self.wanted = selection.wanted(self.wanted.len());
     }
 
     /// Fills the wanted places of `row`, unless the table has ended.
@@ -61,6 +72,12 @@ impl Rows {
             let line = &text[..len];
             if above_data || split::comment(line).is_some() {
                 continue;
+            }
+            if is_summary(line) && line.iter().any(u8::is_ascii_digit) {
+                bail!(
+                    "{}: this row sums up the others, and is not a point: remove it, or start it with #",
+                    self.lines.place()
+                );
             }
             let plain = match decimal {
                 Some(Decimal::Point) => plain::parse(text, len, delimiter, &self.wanted, row),
@@ -123,7 +140,7 @@ impl Rows {
             .filter(|(place, _)| self.wanted[*place])
         {
             row[place] = match self.layout.marks.value(text) {
-                Err(_) if self.frame == Some(place) => label(text),
+                Err(_) if self.labels.contains(&place) => label(text),
                 value => value.map_err(|error| match &self.layout.columns[place].name[..] {
                     "" => anyhow!("column {place}: {error}{ADVICE}"),
                     name => anyhow!("column {}: {error}{ADVICE}", quoted(name)),
@@ -144,6 +161,22 @@ impl Rows {
         );
         Ok(())
     }
+}
+
+/// A spreadsheet's last row, whose word may be in a column that is not read.
+#[inline]
+fn is_summary(line: &[u8]) -> bool {
+    let line = line.strip_prefix(b"\"").unwrap_or(line);
+    line.first().is_some_and(u8::is_ascii_alphabetic)
+        && ["total", "totals", "sum", "mean", "average"]
+            .iter()
+            .any(|word| {
+                line.split_at_checked(word.len())
+                    .is_some_and(|(start, rest)| {
+                        start.eq_ignore_ascii_case(word.as_bytes())
+                            && rest.first().is_some_and(|next| b"\",;|\t".contains(next))
+                    })
+            })
 }
 
 const ADVICE: &str = " (--columns chooses the columns to read)";
