@@ -245,3 +245,57 @@ fn integer_points_never_wrap_around() {
         Err(Error::Overflow { axis: 0 })
     );
 }
+
+#[test]
+fn zeros_are_dropped_where_they_pile_up() {
+    let invalid = |values: &[f32], dims| run(Recipe::NONE, values, dims).unwrap().1.invalid;
+    let with_zeros = |zeros: usize, repeats: usize| {
+        [
+            [5.0, 1.0].repeat(repeats),
+            [0.0, -0.0].repeat(zeros),
+            vec![7.0, 0.0],
+        ]
+        .concat()
+    };
+    for (zeros, repeats, dropped) in [(1, 1, 0), (2, 1, 2), (4, 2, 0), (5, 2, 5), (50, 50, 0)] {
+        assert_eq!(invalid(&with_zeros(zeros, repeats), 2), dropped);
+    }
+    for dims in [1, 4] {
+        assert_eq!(invalid(&with_zeros(20, 1), dims), 0);
+    }
+    assert_eq!(run(Recipe::NONE, &[0.0; 6], 3), Err(Error::NothingLeft));
+
+    let mut values = with_zeros(9, 1);
+    let mut kept = Points::from_flat(&mut values, 2).unwrap().keep_zeros();
+    assert_eq!(Recipe::NONE.apply(&mut kept), Ok(Report::default()));
+
+    // Centring moves real points to the origin, and a second recipe leaves them there.
+    let mut values = [[3.0, 4.0]; 8];
+    let mut stuck = Points::new(&mut values).unwrap();
+    let centre = Recipe {
+        centre: true,
+        ..Recipe::NONE
+    };
+    for _ in 0..2 {
+        assert_eq!(centre.apply(&mut stuck), Ok(Report::default()));
+    }
+}
+
+#[test]
+fn a_sliding_window_takes_no_missing_return() {
+    let (mut window, mut storage) = (cloudgap_core::monitor::Window::new(3), [0.0; 12]);
+    let mut slide = |readings: &mut [[f32; 2]]| {
+        let frame = window.slide(&Points::new(readings).unwrap(), &mut storage);
+        frame.unwrap().map(|mut frame| {
+            Recipe::NONE.apply(&mut frame).ok();
+            frame.coordinates().to_vec()
+        })
+    };
+    assert_eq!(slide(&mut [[0.0; 2], [1.0; 2], [0.0; 2]]), None);
+    assert_eq!(slide(&mut [[0.0; 2]; 2]), Some(Vec::new()));
+    assert_eq!(slide(&mut [[0.0; 2]]), None);
+    assert_eq!(
+        slide(&mut [[0.0; 2]]),
+        Some(vec![1.0, 1.0, 0.0, 0.0, 0.0, 0.0])
+    );
+}

@@ -2,7 +2,7 @@
 
 use super::Error;
 use crate::cloud;
-use crate::prepare::Points;
+use crate::prepare::{self, Points};
 use core::num::NonZeroUsize;
 
 /// A sliding window: the latest points of a stream of readings, or of frames too sparse to compare
@@ -52,7 +52,7 @@ impl Window {
         (self.held, self.next) = (0, 0);
     }
 
-    /// Takes in the finite points of `readings`, and gives the window, oldest first, once it is
+    /// Takes in the valid points of `readings`, and gives the window, oldest first, once it is
     /// full. Readings with no such point give an empty frame, so that a blind sensor is noticed.
     #[inline(never)]
     pub fn slide<'s>(
@@ -61,6 +61,7 @@ impl Window {
         storage: &'s mut [f32],
     ) -> Result<Option<Points<'s>>, Error> {
         let (dims, points) = (readings.dims(), self.points.get());
+        let zeros_are_missing = readings.zeros_are_missing();
         let readings = match readings.cloud() {
             Err(cloud::Error::Empty) => return Ok(Some(Points::from_flat(&mut [], dims)?)),
             readings => readings?,
@@ -77,10 +78,18 @@ impl Window {
             (storage.get_mut(..needed)).and_then(|all| all.split_at_mut_checked(needed / 2));
         let (ring, frame) = halves.ok_or(Error::Room { needed, given })?;
         self.dims = dims;
+        let mut is_blind = true;
         for point in readings.points() {
+            if zeros_are_missing && prepare::is_zero(point.coordinates) {
+                continue;
+            }
+            is_blind = false;
             copy(point.coordinates, ring.get_mut(self.next * dims..));
             self.next = (self.next + 1) % self.points;
             self.held = points.min(self.held + 1);
+        }
+        if is_blind {
+            return Ok(Some(Points::from_flat(&mut [], dims)?));
         }
         if self.held < points {
             return Ok(None);
@@ -88,7 +97,7 @@ impl Window {
         let (newer, older) = ring.split_at_checked(self.next * dims).unwrap_or_default();
         copy(older, Some(frame));
         copy(newer, frame.get_mut(older.len()..));
-        Ok(Some(Points::from_flat(frame, dims)?))
+        Ok(Some(Points::from_flat(frame, dims)?.keep_zeros()))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Running a recipe on `i16` points, with integer work alone for each point.
 
 use super::steps::{last_kept, select_key};
-use super::{Error, Points, Recipe, Report, Scale, Trim};
+use super::{Error, Points, Recipe, Report, Scale, Trim, is_zero};
 use crate::kernel::math;
 
 /// The binary places of an axis's factor.
@@ -22,6 +22,9 @@ impl Recipe {
         }
         let (axes, mut report) = (self.position_axes.into(), Report::default());
         let squared = |length: f32| (length / unit) * (length / unit);
+        if points.settle_zeros() {
+            report.invalid = points.retain(|point, weight| (!is_zero(point)).then_some(weight));
+        }
         let mut keep = |centre, least: u32, most: u32| {
             points.retain(|point, weight| {
                 let within = (least..=most).contains(&distance_squared(point, axes, centre));
@@ -29,7 +32,7 @@ impl Recipe {
             })
         };
         if self.drop_zeros {
-            report.invalid = keep([0; 3], 1, u32::MAX);
+            report.invalid += keep([0; 3], 1, u32::MAX);
         }
         if let Some([near, far]) = self.range {
             let least = libm::ceilf(squared(near) * (1.0 - SLACK)) as u32;

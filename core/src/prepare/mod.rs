@@ -17,6 +17,7 @@
 //! ```
 
 mod integer;
+mod missing;
 mod points;
 mod pose;
 mod reduce;
@@ -24,6 +25,8 @@ mod sensor;
 mod steps;
 
 pub use micromath::{Quaternion, vector::F32x3};
+pub(crate) use missing::is_zero;
+pub use missing::{Coordinate, beam_range, zeros_are_missing};
 pub use points::Points;
 pub use pose::Pose;
 pub(crate) use pose::sin_cos;
@@ -90,14 +93,15 @@ pub enum Scale {
 }
 
 /// The steps between a sensor and a comparison, in the order of the fields. Points that are
-/// weightless or not finite are always dropped. Files store it with postcard.
+/// weightless or not finite are always dropped, as are [zeros that are missing
+/// returns](zeros_are_missing). Files store it with postcard.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Recipe {
     /// How many leading axes, up to 3, are a position. Zeros, ranges, poses and trimming look at
     /// those alone.
     pub position_axes: u8,
-    /// Drop points at position 0, where many sensors put a missing return.
+    /// Drop every point at position 0: a lone one too, and in any dimension.
     pub drop_zeros: bool,
     /// Keep points whose distance from the sensor is within these, ends included.
     pub range: Option<[f32; 2]>,

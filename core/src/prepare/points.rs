@@ -14,6 +14,7 @@ pub struct Points<'a, T = f32> {
     /// Empty if all weigh the same.
     pub(super) weights: &'a mut [f32],
     pub(super) dims: NonZeroUsize,
+    pub(super) keeps_zeros: bool,
 }
 
 impl<'a> Points<'a> {
@@ -57,6 +58,7 @@ impl<'a, T: Copy> Points<'a, T> {
             coordinates,
             weights: &mut [],
             dims,
+            keeps_zeros: false,
         })
     }
 

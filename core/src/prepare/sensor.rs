@@ -1,6 +1,7 @@
 //! Constructors for what sensors give. Each writes a point for every reading into `buffer`, with
 //! NaN for a missing return, so that a point's row is its beam or pixel.
 
+use super::missing::returned;
 use super::pose::sin_cos;
 use super::{Error, Points};
 
@@ -74,7 +75,8 @@ impl Field {
 
 impl<'a> Points<'a> {
     /// 2-D points from evenly spaced beams: the first at `start` radians from the x axis, and each
-    /// `step` further towards the y axis. A range that is not positive is a missing return.
+    /// `step` further towards the y axis. A range that is not positive is a missing return. If
+    /// the sensor reports one as its greatest range, use [`beam_range`](super::beam_range) first.
     pub fn from_scan(
         buffer: &'a mut [f32],
         ranges: impl IntoIterator<Item = f32>,
@@ -163,8 +165,4 @@ impl<'a> Points<'a> {
         let filled = buffer.get_mut(..needed);
         Self::from_flat(filled.ok_or(Error::Room { needed, given })?, dims)
     }
-}
-
-fn returned(range: f32) -> f32 {
-    if range > 0.0 { range } else { f32::NAN }
 }

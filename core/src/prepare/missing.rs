@@ -1,0 +1,115 @@
+//! The values by which sensors say that a reading has no return. The host's readers use these too.
+
+use super::Points;
+
+/// A beam's range, or NaN if it has no return: if it is not positive, is under the sensor's `least`
+/// range, or reaches its `greatest`. A `greatest` that is not above `least` is no limit.
+///
+/// ```
+/// use cloudgap_core::prepare::{Points, beam_range};
+///
+/// let ranges = [1.5, 8.0, 0.0, 2.5].map(|range| beam_range(range, [0.0, 8.0]));
+/// let mut buffer = [0.0; 8];
+/// assert_eq!(Points::from_scan(&mut buffer, ranges, 0.0, 0.1)?.cloud()?.count(), 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[inline]
+pub fn beam_range(range: f32, [least, greatest]: [f32; 2]) -> f32 {
+    let is_beyond = range < least || (greatest > least && range >= greatest);
+    if is_beyond { f32::NAN } else { returned(range) }
+}
+
+#[inline]
+pub(super) fn returned(range: f32) -> f32 {
+    if range > 0.0 { range } else { f32::NAN }
+}
+
+/// A type that coordinates come in.
+pub trait Coordinate: Copy + PartialEq {
+    /// Grows with the distance from 0, and is 0 only there. It needs no FPU.
+    fn size(self) -> impl Ord + Copy + Default;
+}
+
+impl Coordinate for i16 {
+    fn size(self) -> impl Ord + Copy + Default {
+        self.unsigned_abs()
+    }
+}
+
+impl Coordinate for f32 {
+    fn size(self) -> impl Ord + Copy + Default {
+        self.to_bits() << 1
+    }
+}
+
+impl Coordinate for f64 {
+    fn size(self) -> impl Ord + Copy + Default {
+        self.to_bits() << 1
+    }
+}
+
+/// Whether the points at the origin are missing returns. `weights` is empty if all weigh the same.
+///
+/// They are where the points have 2 or 3 coordinates and pile up there: where the origin comes more
+/// than m² times, and the point nearest to it comes m times. So two zeros in a scan are missing
+/// returns. One zero is a point, and so are the zeros of data that repeats its other points too.
+/// Costs one pass, and another if there are two zeros.
+#[inline(never)]
+pub fn zeros_are_missing<T: Coordinate>(coordinates: &[T], dims: usize, weights: &[f32]) -> bool {
+    let zeros = match dims {
+        2 => count_zeros::<T, 2>(coordinates),
+        3 => count_zeros::<T, 3>(coordinates),
+        _ => return false,
+    };
+    if zeros < 2 {
+        return false;
+    }
+    let (mut zeros, mut nearest, mut least, mut repeats) = (0, &[][..], None, 1_usize);
+    for (row, point) in coordinates.chunks_exact(dims).enumerate() {
+        let size = point.iter().map(|x| x.size()).max();
+        if weights.get(row).is_some_and(|weight| is_zero(&[*weight])) {
+            // Padding may lie anywhere.
+        } else if size == Some(Default::default()) {
+            zeros += 1;
+        } else if least.is_none() || size < least {
+            (nearest, least, repeats) = (point, size, 1);
+        } else if size == least && point.iter().eq(nearest) {
+            repeats += 1;
+        }
+    }
+    zeros > repeats.saturating_mul(repeats)
+}
+
+#[inline(always)]
+fn count_zeros<T: Coordinate, const DIMS: usize>(coordinates: &[T]) -> usize {
+    let (points, _) = coordinates.as_chunks::<DIMS>();
+    points.iter().filter(|point| is_zero(*point)).count()
+}
+
+#[inline(always)]
+pub(crate) fn is_zero<T: Coordinate>(point: &[T]) -> bool {
+    point.iter().all(|x| x.size() == Default::default())
+}
+
+impl<T: Coordinate> Points<'_, T> {
+    /// The same points, with those at the origin taken as points however many they are. It is for
+    /// points that are not in a sensor's frame, or whose missing returns are already gone.
+    pub fn keep_zeros(self) -> Self {
+        Self {
+            keeps_zeros: true,
+            ..self
+        }
+    }
+
+    pub(crate) fn zeros_are_missing(&self) -> bool {
+        !self.keeps_zeros && zeros_are_missing(self.coordinates, self.dims(), self.weights)
+    }
+
+    /// Whether a recipe is to drop the zeros. Its steps may move real points there, so only the
+    /// first recipe does.
+    pub(super) fn settle_zeros(&mut self) -> bool {
+        let missing = self.zeros_are_missing();
+        self.keeps_zeros = true;
+        missing
+    }
+}
