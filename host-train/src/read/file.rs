@@ -64,6 +64,7 @@ pub struct CloudFile {
     pub about: About,
     /// The names in `about`, for its clouds to share.
     columns: Option<Arc<[String]>>,
+    keeps_zeros: bool,
     body: Body,
 }
 
@@ -110,6 +111,8 @@ impl CloudFile {
         }
         Ok(Self {
             columns: (!columns.is_empty()).then(|| columns[..].into()),
+            // A mesh has no missing returns, however many of its faces meet at the origin.
+            keeps_zeros: options.keep_invalid || triangles > 0,
             about: About {
                 format,
                 columns,
@@ -156,7 +159,10 @@ impl CloudFile {
 
 impl Clouds for CloudFile {
     fn get(&mut self, index: usize) -> Result<Option<Cloud>> {
-        let cloud = self.unnamed(index)?;
+        let mut cloud = self.unnamed(index)?;
+        if !self.keeps_zeros {
+            cloud = cloud.map(Cloud::without_missing_returns);
+        }
         // In a bag, each message names its own.
         Ok(match &self.columns {
             Some(names) => cloud.map(|cloud| cloud.with_columns(Some(names.clone()))),

@@ -284,7 +284,7 @@ impl Table {
     }
 }
 
-/// The values of `fields`, row after row, and whether all are finite.
+/// The values of `fields`, row after row, and whether they are [`Float::all_present`].
 fn decode<T: Float>(
     bytes: &Bytes,
     fields: &[Field],
@@ -305,7 +305,7 @@ fn decode<T: Float>(
                 true => bytes.read_exact_at(fields[0].at(first), bytemuck::cast_slice_mut(out))?,
                 false => decode_block(bytes, fields, first, out, &mut scratch)?,
             }
-            finite &= T::all_finite(out);
+            finite &= T::all_present(out);
         }
         Ok(finite)
     };
