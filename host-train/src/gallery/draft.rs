@@ -40,7 +40,7 @@ impl Draft {
             references: 0,
             next_index: 0,
             origin,
-            columns: sample.column_hashes(),
+            columns: sample.reference_hashes(),
         };
         Self::empty(header, model)
     }
@@ -115,7 +115,7 @@ impl Draft {
             if self.header.columns == [0; 2]
                 && cloud.dims() == usize::from(self.header.settings.dims)
             {
-                self.header.columns = cloud.column_hashes();
+                self.header.columns = cloud.reference_hashes();
             }
         }
         let (header, net) = (self.header, self.net()?);

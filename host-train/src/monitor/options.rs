@@ -120,7 +120,7 @@ impl Options {
             window: self.slide,
             batch: self.window,
             origin,
-            columns: sample.column_hashes(),
+            columns: sample.reference_hashes(),
             ..usual
         };
         settings.check()?;
