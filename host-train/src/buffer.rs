@@ -1,12 +1,15 @@
 //! Storage for coordinates.
 
 use anyhow::{Error, Result, anyhow};
+use cloudgap_core::prepare::Coordinate;
 use memmap2::MmapMut;
 use std::ops::{Add, Deref, DerefMut};
 use std::sync::Mutex;
 
 /// `f32` or `f64`.
-pub(crate) trait Float: bytemuck::Pod + Add<Output = Self> + Send + Sync {
+pub(crate) trait Float:
+    Coordinate + bytemuck::Pod + Add<Output = Self> + Send + Sync
+{
     fn round_from(value: f64) -> Self;
 
     fn widen(self) -> f64;
@@ -14,18 +17,32 @@ pub(crate) trait Float: bytemuck::Pod + Add<Output = Self> + Send + Sync {
     fn is_finite(self) -> bool;
 
     fn all_finite(values: &[Self]) -> bool {
+        // With no early exit within a block, so that it vectorises.
+        let is_finite = |block: &[Self]| block.iter().fold(true, |all, x| all & x.is_finite());
+        values.chunks(1024).all(is_finite)
+    }
+
+    /// Whether no point can be missing: all values are finite, and no zero follows another.
+    fn all_present(values: &[Self]) -> bool {
         // A finite sum has only finite terms, and adding in lanes is the cheapest pass there is.
-        const LANES: usize = 24;
-        let finite = |values: &[Self]| values.iter().all(|value| value.is_finite());
+        const LANES: usize = 16;
+        let zero = Self::zeroed();
         let (rows, rest) = values.as_chunks::<LANES>();
-        let mut sums = [Self::zeroed(); LANES];
+        let (mut sums, mut marks) = ([zero; LANES], [zero; LANES]);
         for row in rows {
-            for (sum, &value) in sums.iter_mut().zip(row) {
-                *sum = *sum + value;
+            for ((sum, mark), &value) in sums.iter_mut().zip(&mut marks).zip(row) {
+                (*sum, *mark) = (*sum + value, mark.marked_if_zero(value));
             }
         }
-        (rows.is_empty() || finite(&sums) || finite(rows.as_flattened())) && finite(rest)
+        let has_zero = !Self::all_finite(&marks) || rest.contains(&zero);
+        let pairs = values.iter().zip(values.get(1..).unwrap_or_default());
+        (Self::all_finite(&sums) || Self::all_finite(rows.as_flattened()))
+            && Self::all_finite(rest)
+            && !(has_zero && pairs.fold(false, |any, (&a, &b)| any | ((a == zero) & (b == zero))))
     }
+
+    /// NaN if `value` is 0. In SIMD that is one comparison and one OR.
+    fn marked_if_zero(self, value: Self) -> Self;
 }
 
 macro_rules! float {
@@ -41,6 +58,10 @@ macro_rules! float {
 
             fn is_finite(self) -> bool {
                 self.abs() <= Self::MAX
+            }
+
+            fn marked_if_zero(self, value: Self) -> Self {
+                Self::from_bits(self.to_bits() | if value == 0.0 { !0 } else { 0 })
             }
         }
     };

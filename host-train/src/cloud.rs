@@ -1,9 +1,10 @@
 //! Clouds that the host owns: as read, in full precision, and as the core takes them, in `f32`.
 
 use crate::buffer::{Buffer, Float};
-use anyhow::{Result, ensure};
+use crate::frame::{self, Frame};
+use anyhow::{Result, bail, ensure};
 use cloudgap_core::cloud::{Error, MAX_DIMS};
-use cloudgap_core::prepare::Points;
+use cloudgap_core::prepare::{Points, zeros_are_missing};
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
@@ -17,8 +18,15 @@ pub struct Cloud {
     coordinates: Arc<Coordinates>,
     weights: Option<Vec<f32>>,
     dropped: usize,
+    /// False only if no point of two or more coordinates is at the origin.
+    may_have_zeros: bool,
     columns: Option<Arc<[String]>>,
+    frame: Option<Arc<Frame>>,
 }
+
+/// The top bits of a frame's hash, by which a stored hash shows that it has one mixed in.
+const FRAME_MARK: u32 = 0xF4A;
+const FRAME_BITS: u32 = 20;
 
 /// Points, one after another.
 #[derive(Debug)]
@@ -54,16 +62,16 @@ impl Cloud {
     /// Points of `dims` coordinates each, one after another. Those that are not finite are
     /// dropped and counted.
     pub fn new(dims: usize, coordinates: Vec<f64>, weights: Option<Vec<f32>>) -> Result<Self> {
-        let finite = Float::all_finite(&coordinates);
-        Self::from_buffer(dims, Buffer::from(coordinates), weights, finite)
+        let all_present = Float::all_present(&coordinates);
+        Self::from_buffer(dims, Buffer::from(coordinates), weights, all_present)
     }
 
-    /// As [`Cloud::new`], for a reader that has seen whether all the values are `finite`.
+    /// As [`Cloud::new`], for a reader that has already asked [`Float::all_present`].
     pub(crate) fn from_buffer<T: Float>(
         dims: usize,
         mut coordinates: Buffer<T>,
         mut weights: Option<Vec<f32>>,
-        finite: bool,
+        all_present: bool,
     ) -> Result<Self>
     where
         Coordinates: From<Buffer<T>>,
@@ -80,16 +88,65 @@ impl Cloud {
                 ensure!(usable, Error::BadWeight { index });
             }
         }
-        if !finite {
-            keep_finite(dims, &mut coordinates, &mut weights);
+        if !all_present && !T::all_finite(&coordinates) {
+            retain(dims, &mut coordinates, &mut weights, |_, point| {
+                T::all_finite(point)
+            });
         }
         Ok(Self {
             dims,
             dropped: points - coordinates.len() / dims,
             coordinates: Arc::new(coordinates.into()),
             weights,
+            may_have_zeros: !all_present,
             columns: None,
+            frame: None,
         })
+    }
+
+    /// Drops and counts the points at the origin, if they [are missing returns](zeros_are_missing).
+    /// Reading a file does this, and so does a recipe on a device.
+    pub fn without_missing_returns(self) -> Self {
+        let (dims, weights) = (self.dims, self.weights().unwrap_or_default());
+        if !(self.may_have_zeros
+            && with_values!(self, |values| zeros_are_missing(values, dims, weights)))
+        {
+            return self;
+        }
+        self.retain(|_, is_zero| !is_zero)
+    }
+
+    /// Drops and counts the points that `keep` turns down, given a point's row and whether it is at
+    /// the origin.
+    pub(crate) fn retain(mut self, mut keep: impl FnMut(usize, bool) -> bool) -> Self {
+        let (dims, rows) = (self.dims, self.len());
+        if Arc::get_mut(&mut self.coordinates).is_none() {
+            self = self.select(&Vec::from_iter(0..rows));
+        }
+        let weights = &mut self.weights;
+        match Arc::get_mut(&mut self.coordinates).expect("they are not shared") {
+            Coordinates::Single(values, wide) => {
+                wide.take();
+                retain(dims, values, weights, |row, point| {
+                    keep(row, is_zero(point))
+                });
+            }
+            Coordinates::Double(values) => {
+                retain(dims, values, weights, |row, point| {
+                    keep(row, is_zero(point))
+                });
+            }
+        }
+        self.dropped += rows - self.len();
+        self
+    }
+
+    pub(crate) fn with_frame(self, frame: Option<Arc<Frame>>) -> Self {
+        Self { frame, ..self }
+    }
+
+    pub(crate) fn frame(&self) -> Option<&Frame> {
+        self.frame.as_deref()
     }
 
     pub(crate) fn with_columns(self, columns: Option<Arc<[String]>>) -> Self {
@@ -109,9 +166,35 @@ impl Cloud {
         [in_order, sorted].map(|names| crc32fast::hash(names.join("\n").as_bytes()))
     }
 
-    /// Refuses a cloud whose columns have other names than the `stored` ones, or another order.
-    pub(crate) fn check_columns(&self, stored: [u32; 2]) -> Result<()> {
+    /// What a gallery or a monitor keeps: those hashes, with the frame's mixed into the first.
+    pub(crate) fn reference_hashes(&self) -> [u32; 2] {
+        let [in_order, sorted] = self.column_hashes();
+        let frame = self.frame_hash().filter(|_| !self.columns().is_empty());
+        [in_order ^ frame.unwrap_or(0), sorted]
+    }
+
+    fn frame_hash(&self) -> Option<u32> {
+        let hash = crc32fast::hash(self.frame()?.key()?.as_bytes());
+        Some(FRAME_MARK << FRAME_BITS | hash >> (u32::BITS - FRAME_BITS))
+    }
+
+    /// Refuses a cloud whose columns have other names than the `stored`
+    /// [`reference_hashes`](Self::reference_hashes), or another order, or that is in another frame.
+    pub(crate) fn check_columns(&self, mut stored: [u32; 2]) -> Result<()> {
         let found = self.column_hashes();
+        let stored_frame = found[0] ^ stored[0];
+        if found[1] == stored[1] && stored_frame >> FRAME_BITS == FRAME_MARK {
+            stored[0] = found[0];
+            if let Some((frame, hash)) = self.frame().zip(self.frame_hash())
+                && hash != stored_frame
+            {
+                bail!(
+                    "it is in {frame}, and the references are in another: transform it to match \
+                     them, or {}",
+                    frame::IGNORE
+                );
+            }
+        }
         check_column_order(found, stored, "references'")?;
         ensure!(
             found == stored || [found, stored].contains(&[0; 2]),
@@ -124,12 +207,14 @@ impl Cloud {
 
     /// Refuses two clouds whose coordinates do not mean the same.
     pub(crate) fn check_comparable(&self, other: &Self) -> Result<()> {
-        crate::read::check_order(self.columns(), other.columns())
+        crate::read::check_order(self.columns(), other.columns())?;
+        Frame::check_same(self.frame(), other.frame())
     }
 
     /// With what `source` says of its coordinates, for a cloud that was made from that one.
     pub(crate) fn described_as(self, source: &Self) -> Self {
         self.with_columns(source.columns.clone())
+            .with_frame(source.frame.clone())
     }
 
     /// The rows of the points that have weight.
@@ -153,7 +238,8 @@ impl Cloud {
         self.len() == 0
     }
 
-    /// Points that were dropped for not being finite.
+    /// Points that were dropped: those that are not finite, missing returns, and those that their
+    /// file marks as withheld or as noise.
     pub fn dropped(&self) -> usize {
         self.dropped
     }
@@ -248,7 +334,9 @@ impl Cloud {
                 .weights()
                 .map(|all| rows.iter().map(|&row| all[row]).collect()),
             dropped: self.dropped,
+            may_have_zeros: self.may_have_zeros,
             columns: self.columns.clone(),
+            frame: self.frame.clone(),
         }
     }
 
@@ -309,15 +397,26 @@ impl PartialEq for Cloud {
     }
 }
 
-fn keep_finite<T: Float>(dims: usize, values: &mut Buffer<T>, weights: &mut Option<Vec<f32>>) {
+fn is_zero<T: Float>(point: &[T]) -> bool {
+    point.iter().all(|&x| x == T::zeroed())
+}
+
+fn retain<T: Float>(
+    dims: usize,
+    values: &mut Buffer<T>,
+    weights: &mut Option<Vec<f32>>,
+    mut keep: impl FnMut(usize, &[T]) -> bool,
+) {
     let mut kept = 0;
     let all: &mut [T] = values;
     for row in 0..all.len() / dims {
         let point = row * dims..(row + 1) * dims;
-        if T::all_finite(&all[point.clone()]) {
-            all.copy_within(point, kept * dims);
-            if let Some(weights) = weights {
-                weights[kept] = weights[row];
+        if keep(row, &all[point.clone()]) {
+            if kept < row {
+                all.copy_within(point, kept * dims);
+                if let Some(weights) = weights {
+                    weights[kept] = weights[row];
+                }
             }
             kept += 1;
         }
@@ -353,7 +452,8 @@ pub(crate) fn check_column_order(found: [u32; 2], stored: [u32; 2], whose: &str)
 impl Narrowed {
     /// Lends the points to `work`, which may drop some and move the rest.
     pub(crate) fn change<T>(&mut self, work: impl FnOnce(&mut Points) -> T) -> Result<T> {
-        let mut points = Points::from_flat(&mut self.coordinates, self.dims)?;
+        // Zeros were judged before an origin was subtracted, which may have put real points at 0.
+        let mut points = Points::from_flat(&mut self.coordinates, self.dims)?.keep_zeros();
         if let Some(weights) = &mut self.weights {
             points = points.with_weights(weights)?;
         }

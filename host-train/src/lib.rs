@@ -42,6 +42,7 @@ pub mod compare;
 pub mod device;
 pub mod eval;
 pub mod export;
+mod frame;
 pub mod gallery;
 pub mod gpw;
 pub mod model;

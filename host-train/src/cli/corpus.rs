@@ -31,7 +31,7 @@ pub fn read(
     let corpus = Corpus::new(named, sizes, seed)?;
     for (count, what) in [
         (corpus.empty(), "clouds with no finite point"),
-        (dropped, "points that are not finite"),
+        (dropped, "points that are missing or invalid"),
     ] {
         if count > 0 {
             eprintln!("note: left out {what}: {count}");

@@ -38,6 +38,7 @@ pub struct Args {
 pub fn run(args: Args, output: Output) -> Result<ExitCode> {
     let options = read::Options {
         surface_points: None,
+        ignore_frame: true,
         ..args.input.options()
     };
     for file in &args.files {

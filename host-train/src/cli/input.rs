@@ -22,6 +22,12 @@ pub struct InputArgs {
     /// Match coordinates by their places alone, whatever the files call them
     #[arg(long, help_heading = "Input", hide_short_help = true)]
     ignore_names: bool,
+    /// Take coordinates as they are stored, whatever ROS frame or coordinate system the files name
+    #[arg(long, help_heading = "Input", hide_short_help = true)]
+    ignore_frame: bool,
+    /// Keep repeated points at the origin, and a LAS file's withheld and noise points
+    #[arg(long, help_heading = "Input", hide_short_help = true)]
+    keep_invalid: bool,
     /// The column that holds the points' weights [default: a table's `weight`]
     #[arg(
         long,
@@ -90,6 +96,8 @@ impl InputArgs {
         read::Options {
             columns: self.columns.clone(),
             ignore_names: self.ignore_names,
+            ignore_frame: self.ignore_frame,
+            keep_invalid: self.keep_invalid,
             weight_column: self.weight_column.clone(),
             frame_column: self.frame_column.clone(),
             window: self.window,

@@ -8,7 +8,7 @@ use std::num::NonZeroU32;
 /// The steps between reading a cloud and comparing it. Each command has its own `--points`.
 #[derive(Args, Clone, Debug)]
 pub struct PrepareArgs {
-    /// Drop points at position 0, where many sensors put a missing return
+    /// Drop every point at position 0: a lone one too, and in any dimension
     #[arg(long, help_heading = "Preprocessing")]
     drop_zeros: bool,
     /// Keep points within this distance of the sensor, such as 0.1..8, 0.1.. or ..8

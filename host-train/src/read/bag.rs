@@ -7,9 +7,10 @@ use super::scalar::Kind;
 use super::source::{Bytes, Source};
 use super::{Options, limits};
 use crate::Cloud;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use byteorder::{LittleEndian, ReadBytesExt};
 use std::collections::{BTreeSet, HashMap};
+use std::fmt;
 use std::io::{self, BufReader, Read};
 use std::ops::Range;
 use std::sync::Arc;
@@ -21,6 +22,16 @@ const CHANNEL: u8 = 0x04;
 const MESSAGE: u8 = 0x05;
 const CHUNK: u8 = 0x06;
 const DATA_END: u8 = 0x0f;
+
+/// Why a bag has nothing to give. For one part of a split bag, that is no fault.
+#[derive(Debug)]
+pub struct NoClouds(String);
+
+impl fmt::Display for NoClouds {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
 
 pub fn read(source: Source, options: &Options) -> Result<Contents> {
     ensure!(
@@ -48,9 +59,12 @@ pub fn read(source: Source, options: &Options) -> Result<Contents> {
     };
     let clouds = std::iter::from_fn(move || {
         let cloud = bag.next_cloud();
-        cloud
-            .with_context(|| format!("the record at byte {}", bag.records.place))
-            .transpose()
+        match cloud.with_context(|| format!("the record at byte {}", bag.records.place)) {
+            Ok(None) if bag.clouds == 0 => {
+                Some(Err(anyhow!(NoClouds("it holds no clouds".to_owned()))))
+            }
+            cloud => cloud.transpose(),
+        }
     });
     Ok(Contents {
         body: Body::stream(clouds, None),
@@ -166,15 +180,15 @@ impl Topics {
             (1, _) => Ok(()),
             (0, _) if !complete => Ok(()),
             (0, Some(topic)) if !self.with_clouds.is_empty() => {
-                bail!(
+                bail!(NoClouds(format!(
                     "there are no clouds on topic {topic:?}: choose one of {:?}",
                     self.with_clouds
-                )
+                )))
             }
-            (0, _) => bail!(
+            (0, _) => bail!(NoClouds(format!(
                 "none of its topics holds ROS 2's PointCloud2 or LaserScan: it has {:?}",
                 self.all
-            ),
+            ))),
             _ => bail!(
                 "several topics hold clouds: choose one of {:?} with --topic",
                 self.with_clouds

@@ -15,6 +15,10 @@ pub struct Options {
     pub columns: Vec<String>,
     /// Gives clouds no names for their coordinates, so that they match by place alone.
     pub ignore_names: bool,
+    /// Takes coordinates as they are stored, whatever ROS frame or coordinate system a file names.
+    pub ignore_frame: bool,
+    /// Keeps the zeros that look like missing returns, and a LAS file's withheld and noise points.
+    pub keep_invalid: bool,
     /// The column of weights, in place of a table's `weight`.
     pub weight_column: Option<String>,
     /// The column that says which cloud a row is in, in place of a table's `frame`.
@@ -40,6 +44,8 @@ impl Default for Options {
         Self {
             columns: Vec::new(),
             ignore_names: false,
+            ignore_frame: false,
+            keep_invalid: false,
             weight_column: None,
             frame_column: None,
             window: None,

@@ -1,4 +1,4 @@
-//! PLY, in text or in either byte order, with or without faces.
+//! PLY, in text or in either byte order, with or without faces or strips of triangles.
 
 use super::file::Contents;
 use super::lines::{Lines, quoted, take_number, whole};
@@ -162,7 +162,13 @@ impl Element {
                 }
                 continue;
             };
-            let is_corners = is_face && property.name.starts_with("vertex_ind");
+            let is_indices = property.name.starts_with("vertex_ind");
+            if is_indices && self.name == "tristrips" {
+                let count = whole(next(length)?)?;
+                kept.read_strips((0..count).map(|_| next(property.kind)))?;
+                continue;
+            }
+            let is_corners = is_face && is_indices;
             for _ in 0..whole(next(length)?)? {
                 let value = next(property.kind)?;
                 if is_corners {
@@ -172,6 +178,35 @@ impl Element {
             if is_corners {
                 kept.faces.close();
             }
+        }
+        Ok(())
+    }
+}
+
+impl Kept {
+    /// Each vertex makes a triangle with the two before it, and -1 starts a new strip.
+    fn read_strips(&mut self, indices: impl Iterator<Item = Result<f64>>) -> Result<()> {
+        let mut before = [None; 2];
+        for index in indices {
+            let index = index?;
+            // An unsigned list has the same bits for -1.
+            if index == -1.0 || index == f64::from(u32::MAX) {
+                before = [None; 2];
+                continue;
+            }
+            let c = whole(index)?;
+            // Strips are also joined by repeating a vertex, which makes no triangle.
+            if let [Some(a), Some(b)] = before
+                && a != b
+                && b != c
+                && c != a
+            {
+                for corner in [a, b, c] {
+                    self.faces.corner(corner, self.vertices)?;
+                }
+                self.faces.close();
+            }
+            before = [before[1], Some(c)];
         }
         Ok(())
     }

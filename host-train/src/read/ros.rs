@@ -8,8 +8,10 @@ use super::records::{Doubles, Field, Records};
 use super::scalar::{Kind, Scalar};
 use super::source::Bytes;
 use crate::Cloud;
+use crate::frame::Frame;
 use anyhow::{Context, Result, bail, ensure};
 use byteorder::{BigEndian, LittleEndian};
+use cloudgap_core::prepare::beam_range;
 use serde::Deserialize;
 use std::sync::Arc;
 
@@ -25,7 +27,7 @@ type Header = (i32, u32, String);
 
 #[derive(Deserialize)]
 struct PointCloud2<'a> {
-    _header: Header,
+    header: Header,
     height: u32,
     width: u32,
     fields: Vec<PointField>,
@@ -45,7 +47,7 @@ struct PointField {
 
 #[derive(Deserialize)]
 struct LaserScan {
-    _header: Header,
+    header: Header,
     angle_min: f32,
     _angle_max: f32,
     angle_increment: f32,
@@ -76,9 +78,15 @@ impl MessageType {
         scratch: &mut Arc<Vec<u8>>,
         options: &Options,
     ) -> Result<Cloud> {
-        let records = match self {
-            Self::PointCloud2 => decode::<PointCloud2>(message)?.records(scratch)?,
-            Self::LaserScan => decode::<LaserScan>(message)?.records()?,
+        let (frame, records) = match self {
+            Self::PointCloud2 => {
+                let cloud = decode::<PointCloud2>(message)?;
+                (Frame::ros(&cloud.header.2), cloud.records(scratch)?)
+            }
+            Self::LaserScan => {
+                let scan = decode::<LaserScan>(message)?;
+                (Frame::ros(&scan.header.2), scan.records()?)
+            }
         };
         // A driver with nothing to report may not even describe its fields.
         if records.fields.is_empty() && records.rows == 0 {
@@ -94,6 +102,7 @@ impl MessageType {
             unreachable!("records make a table");
         };
         let cloud = table.cloud(0)?.context("the message holds no cloud")?;
+        let cloud = cloud.with_frame(frame.filter(|_| !options.ignore_frame).map(Arc::new));
         Ok(cloud.with_columns((!options.ignore_names).then(|| contents.columns.into())))
     }
 }
@@ -158,13 +167,12 @@ impl PointCloud2<'_> {
 }
 
 impl LaserScan {
-    /// In the sensor's plane. A range outside the sensor's limits is no return, and is dropped.
+    /// In the sensor's plane. A beam with no return is NaN, and so is dropped.
     fn records(self) -> Result<Records> {
         let mut values = Doubles::default();
         for (beam, &range) in self.ranges.iter().enumerate() {
             let angle = f64::from(self.angle_min) + beam as f64 * f64::from(self.angle_increment);
-            let returned = (self.range_min..=self.range_max).contains(&range);
-            let range = if returned { range.into() } else { f64::NAN };
+            let range = f64::from(beam_range(range, [self.range_min, self.range_max]));
             let (sin, cos) = angle.sin_cos();
             let intensity = self
                 .intensities

@@ -1,11 +1,13 @@
 //! Sets of clouds, read one at a time from files and folders.
 
+use super::bag::NoClouds;
 use super::file::{About, CloudFile, Clouds};
 use super::spec::{self, Pick, Spec};
-use super::{Options, check_order, folder};
+use super::{Format, Options, check_order, folder};
 use crate::Cloud;
+use crate::frame::Frame;
 use anyhow::{Context, Result, ensure};
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 /// A cloud of a [`Set`].
@@ -29,6 +31,10 @@ pub struct Set {
     about: Option<About>,
     /// The first file that named its coordinates, and those names.
     named: Option<(String, Vec<String>)>,
+    /// The first cloud in each frame, or in none, and that frame.
+    frames: Vec<(String, Option<Frame>)>,
+    /// The folders in which a bag has given a cloud.
+    recordings: HashSet<PathBuf>,
     files: usize,
     skipped: usize,
 }
@@ -47,6 +53,8 @@ impl Set {
             open: None,
             about: None,
             named: None,
+            frames: Vec::new(),
+            recordings: HashSet::new(),
             files: 0,
             skipped: 0,
         };
@@ -104,19 +112,50 @@ impl Set {
 
     fn advance(&mut self) -> Result<Option<Entry>> {
         loop {
-            let mut reading = match self.open.take() {
-                Some(reading) => reading,
+            let (reading, bag) = match self.open.take() {
+                Some(reading) => (Ok(reading), None),
                 None => match self.waiting.pop_front() {
-                    Some(spec) => self.start(spec)?,
+                    Some(spec) => {
+                        let bag = bag_folder(&spec).map(Path::to_owned);
+                        (self.start(spec), bag)
+                    }
                     None => return Ok(None),
                 },
             };
-            let entry = reading.next().with_context(|| reading.spec.file_name())?;
-            if entry.is_some() {
-                self.open = Some(reading);
-                return Ok(entry);
+            match reading.and_then(|reading| self.read(reading)) {
+                Ok(None) => {}
+                Ok(entry) => {
+                    self.recordings.extend(bag);
+                    return Ok(entry);
+                }
+                Err(error) if error.is::<NoClouds>() && self.has_other_parts(bag.as_deref()) => {}
+                Err(error) => return Err(error),
             }
         }
+    }
+
+    /// Whether another bag in the folder has given a cloud, or may yet give one.
+    fn has_other_parts(&self, folder: Option<&Path>) -> bool {
+        folder.is_some_and(|folder| {
+            self.recordings.contains(folder)
+                || (self.waiting.iter()).any(|spec| bag_folder(spec) == Some(folder))
+        })
+    }
+
+    fn read(&mut self, mut reading: Reading) -> Result<Option<Entry>> {
+        let Some(entry) = reading.next().with_context(|| reading.spec.file_name())? else {
+            return Ok(None);
+        };
+        let frame = entry.cloud.frame();
+        if self.frames.iter().all(|(_, seen)| seen.as_ref() != frame) {
+            for (name, seen) in &self.frames {
+                Frame::check_same(seen.as_ref(), frame)
+                    .with_context(|| format!("{name} and {}", entry.name))?;
+            }
+            self.frames.push((entry.name.clone(), frame.cloned()));
+        }
+        self.open = Some(reading);
+        Ok(Some(entry))
     }
 
     fn start(&mut self, spec: Spec) -> Result<Reading> {
@@ -132,6 +171,12 @@ impl Set {
         let next = spec.pick.start();
         Ok(Reading { spec, file, next })
     }
+}
+
+/// The folder of a bag that is read whole. A recorder splits a bag into files in one folder.
+fn bag_folder(spec: &Spec) -> Option<&Path> {
+    let is_bag = spec.pick == Pick::All && Format::of_name(&spec.path) == Some(Format::Mcap);
+    spec.path.parent().filter(|_| is_bag)
 }
 
 impl Iterator for Set {

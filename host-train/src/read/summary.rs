@@ -17,7 +17,7 @@ pub struct Summary {
     pub fewest_points: usize,
     /// Finite points in the largest cloud.
     pub most_points: usize,
-    /// Points that were not finite.
+    /// Points that were [dropped](Cloud::dropped).
     pub dropped: usize,
     /// Coordinates in a point.
     pub dims: usize,

@@ -150,11 +150,37 @@ pub fn las_with_times(
     format: u8,
     compressed: bool,
 ) -> Vec<u8> {
+    let chunk = times.len().max(16);
+    las_edited(
+        points,
+        origin,
+        format,
+        compressed.then_some(chunk),
+        |row, record| {
+            if let Some(time) = times.get(row) {
+                record[20..28].copy_from_slice(&time.to_le_bytes());
+            }
+        },
+        &[],
+    )
+}
+
+/// The same, with each point's record changed by `edit`, and with these variable-length records.
+/// It is compressed if it has a `chunk` size.
+pub fn las_edited(
+    points: &[Point],
+    origin: f64,
+    format: u8,
+    chunk: Option<usize>,
+    edit: impl Fn(usize, &mut [u8]),
+    variable: &[Vec<u8>],
+) -> Vec<u8> {
+    let compressed = chunk.is_some();
     let laszip = laz::LazVlrBuilder::default()
         .with_point_format(format, 0)
         .unwrap();
     let laszip = laszip
-        .with_fixed_chunk_size(times.len().max(16) as u32)
+        .with_fixed_chunk_size(chunk.unwrap_or(1) as u32)
         .build();
     let stride = laszip.items_size() as u16;
     let mut records = encode(
@@ -162,10 +188,12 @@ pub fn las_with_times(
         |x| ((x * 4.0) as i32).to_le_bytes(),
         usize::from(stride) - 12,
     );
-    for (record, time) in records.chunks_mut(stride.into()).zip(times) {
-        record[20..28].copy_from_slice(&time.to_le_bytes());
+    // Class 2 is the ground, and the filler's 7 would be noise.
+    for (row, record) in records.chunks_mut(stride.into()).enumerate() {
+        record[15..17].fill(2);
+        edit(row, record);
     }
-    let mut file = vec![0; 375];
+    let mut file = [vec![0; 375], variable.concat()].concat();
     if compressed {
         let mut data = Vec::new();
         laszip.write_to(&mut data).unwrap();
@@ -179,7 +207,9 @@ pub fn las_with_times(
     put(94, &375_u16.to_le_bytes());
     put(
         96,
-        &[start, compressed.into()].map(u32::to_le_bytes).concat(),
+        &[start, u32::from(compressed) + variable.len() as u32]
+            .map(u32::to_le_bytes)
+            .concat(),
     );
     put(104, &[format | u8::from(compressed) << 7]);
     put(105, &stride.to_le_bytes());
@@ -245,13 +275,17 @@ fn cdr(message: impl serde::Serialize) -> Vec<u8> {
 
 /// Rows of three points, with padding after each point and each row.
 pub fn point_cloud(points: &[Point]) -> Vec<u8> {
+    point_cloud_in("lidar", points)
+}
+
+pub fn point_cloud_in(frame: &str, points: &[Point]) -> Vec<u8> {
     let fields: Vec<_> = [("x", 0_u32), ("y", 4), ("z", 8)]
         .map(|(name, at)| (name, at, 7_u8, 1_u32))
         .into();
     let row = |row| [encode(row, f32::to_le_bytes, 4), vec![9; 8]].concat();
     let data: Vec<u8> = points.chunks(3).flat_map(row).collect();
     cdr((
-        (0, 0, "lidar"),
+        (0, 0, frame),
         points.len() as u32 / 3,
         3,
         fields,
@@ -265,7 +299,19 @@ pub fn point_cloud(points: &[Point]) -> Vec<u8> {
 
 /// Beams a right angle apart, from a sensor that sees from 0.1 to 10.
 pub fn laser_scan(ranges: &[f32]) -> Vec<u8> {
-    let settings = [0.0, 0.0, std::f32::consts::FRAC_PI_2, 0.0, 0.0, 0.1, 10.0];
+    laser_scan_within([0.1, 10.0], ranges)
+}
+
+pub fn laser_scan_within([least, greatest]: [f32; 2], ranges: &[f32]) -> Vec<u8> {
+    let settings = [
+        0.0,
+        0.0,
+        std::f32::consts::FRAC_PI_2,
+        0.0,
+        0.0,
+        least,
+        greatest,
+    ];
     cdr(((0, 0, "laser"), settings, ranges, Vec::<f32>::new()))
 }
 

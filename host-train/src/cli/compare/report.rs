@@ -109,7 +109,10 @@ impl fmt::Display for Report<'_> {
         }
         if result.dropped != [0, 0] {
             let [a, b] = result.dropped;
-            row("dropped", &format!("{a} and {b} that were not finite"))?;
+            row(
+                "dropped",
+                &format!("{a} and {b} that were missing or invalid"),
+            )?;
         }
         for step in &result.steps {
             row("step", &step.to_string())?;

@@ -1,15 +1,18 @@
 //! LAS 1.0 to 1.4, and its compressed form LAZ. Offsets are those of the ASPRS specification.
 
+mod system;
 mod times;
+mod wkt;
 
 use super::columns::Convention;
-use super::file::Contents;
+use super::file::{Body, Contents};
 use super::records::{Field, Records};
 use super::scalar::Kind;
 use super::source::Bytes;
 use super::{Options, limits};
 use crate::buffer;
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use crate::frame::Frame;
+use anyhow::{Context, Result, anyhow, ensure};
 use laz::laszip::ChunkTable;
 use laz::record::{
     LayeredPointRecordDecompressor, RecordDecompressor, SequentialPointRecordDecompressor,
@@ -19,10 +22,14 @@ use rayon::prelude::*;
 use std::io::{BufReader, Cursor};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use times::Times;
 
-/// Every point format starts with x, y, z and intensity.
-const COMMON_BYTES: usize = 14;
+/// Every point format starts with x, y, z and intensity, and has its class and flags by here.
+const COMMON_BYTES: usize = 17;
+
+/// The classes of low and high noise.
+const NOISE: [u8; 2] = [7, 18];
 
 const SHORTEST_HEADER: u64 = 227;
 
@@ -53,9 +60,18 @@ pub fn read(mut bytes: Bytes, options: &Options) -> Result<Contents> {
         );
         scalings.push((factor, offset));
     }
-    if whole(104, Kind::U8)? >= 64 {
+    let (format, records) = (whole(104, Kind::U8)?, records(&bytes)?);
+    let system = match options.ignore_frame {
+        true => None,
+        false => system::read(&bytes, &records)?,
+    };
+    if let Some(system) = &system {
+        let factor = system.height_factor();
+        scalings[2] = (scalings[2].0 * factor, scalings[2].1 * factor);
+    }
+    if format >= 64 {
         limits::check_cloud(points.try_into()?, 3)?;
-        bytes = decompress(&bytes, start, points, stride)?.into();
+        bytes = decompress(&bytes, &records, start, points, stride)?.into();
         (start, stride) = (0, COMMON_BYTES as u64);
     }
     bytes.check_holds(start, points, stride, "points")?;
@@ -71,12 +87,119 @@ pub fn read(mut bytes: Bytes, options: &Options) -> Result<Contents> {
         .map(axis)
         .collect();
     fields.push(field("intensity", Kind::U16, 12));
-    Records {
+    let invalid = match options.keep_invalid {
+        true => Vec::new(),
+        false => invalid_rows(&bytes, start, points, stride, format & 63 >= 6)?,
+    };
+    let rows = points.try_into()?;
+    let contents = Records {
         bytes,
         fields,
-        rows: points.try_into()?,
+        rows,
     }
-    .contents(Convention::Named, None, options)
+    .contents(Convention::Named, None, options)?;
+    let Body::Table(table) = contents.body else {
+        unreachable!("records make a table");
+    };
+    let frame = system.map(|system| Arc::new(Frame::Map(system)));
+    let (count, mut first) = (table.count(), 0);
+    let clouds = (0..count).map(move |index| {
+        let mut cloud = table.cloud(index)?.context("it has no such cloud")?;
+        let rows = first..first + cloud.len() + cloud.dropped();
+        first = rows.end;
+        let [from, to] =
+            [rows.start, rows.end].map(|end| invalid.partition_point(|&row| row < end));
+        if from < to {
+            ensure!(
+                cloud.dropped() == 0,
+                "its scales make coordinates that are not finite"
+            );
+            let mut invalid = invalid[from..to].iter().peekable();
+            cloud = cloud.retain(|row, _| invalid.next_if_eq(&&(rows.start + row)).is_none());
+        }
+        Ok(cloud.with_frame(frame.clone()))
+    });
+    Ok(Contents {
+        body: Body::stream(clouds, Some(count)),
+        ..contents
+    })
+}
+
+/// The rows of the points that are withheld or classed as noise, in order. Point formats from 6 on
+/// are `extended`: they give the class a byte of its own.
+fn invalid_rows(
+    bytes: &Bytes,
+    start: u64,
+    points: u64,
+    stride: u64,
+    extended: bool,
+) -> Result<Vec<usize>> {
+    const BLOCK_BYTES: u64 = 256 << 10;
+    let is_invalid = |point: &[u8]| match extended {
+        true => point[15] & 0x04 != 0 || NOISE.contains(&point[16]),
+        false => point[15] & 0x80 != 0 || NOISE.contains(&(point[15] & 0x1f)),
+    };
+    let block_rows = BLOCK_BYTES / stride;
+    let in_block = |scratch: &mut Vec<u8>, block: u64| {
+        let (first, end) = (block * block_rows, points.min((block + 1) * block_rows));
+        let stored = bytes.slice(start + first * stride..start + end * stride, scratch)?;
+        let rows = (first as usize..).zip(stored.chunks_exact(stride as usize));
+        Ok(Vec::from_iter(
+            rows.filter(|(_, point)| is_invalid(point))
+                .map(|(row, _)| row),
+        ))
+    };
+    let blocks = (0..points.div_ceil(block_rows)).into_par_iter();
+    let rows: Vec<_> = blocks.map_init(Vec::new, in_block).collect::<Result<_>>()?;
+    Ok(rows.concat())
+}
+
+/// A variable-length record.
+struct Record {
+    user: Vec<u8>,
+    id: u16,
+    data: Range<u64>,
+}
+
+impl Record {
+    fn is_by(&self, user: &str) -> bool {
+        self.user.starts_with(user.as_bytes())
+    }
+}
+
+/// The records before the points, and in version 1.4 the extended ones after them. Writers miscount
+/// them, so each list ends at the first that does not fit.
+fn records(bytes: &Bytes) -> Result<Vec<Record>> {
+    let whole = |at, kind| bytes.number(at, kind).map(|value| value as u64);
+    let (header, points) = (whole(94, Kind::U16)?, whole(96, Kind::U32)?);
+    let mut lists = vec![(
+        header..points.min(bytes.len()),
+        whole(100, Kind::U32)?,
+        Kind::U16,
+    )];
+    if whole(25, Kind::U8)? >= 4 && header >= 375 {
+        lists.push((
+            whole(235, Kind::U64)?..bytes.len(),
+            whole(243, Kind::U32)?,
+            Kind::U64,
+        ));
+    }
+    let mut records = Vec::new();
+    for (mut room, count, length) in lists {
+        for _ in 0..count.min(u16::MAX.into()) {
+            let (at, start) = (room.start, room.start.saturating_add(52 + length.size()));
+            if start > room.end {
+                break;
+            }
+            room.start = start.saturating_add(whole(at + 20, length)?);
+            records.push(Record {
+                user: bytes.slice(at + 2..at + 18, &mut Vec::new())?.to_vec(),
+                id: whole(at + 18, Kind::U16)? as u16,
+                data: start..room.start.min(room.end),
+            });
+        }
+    }
+    Ok(records)
 }
 
 /// Points that were compressed together.
@@ -86,11 +209,17 @@ struct Chunk {
 }
 
 /// The common part of every point. Chunks are independent, so all cores share them.
-fn decompress(bytes: &Bytes, start: u64, points: u64, stride: u64) -> Result<Vec<u8>> {
+fn decompress(
+    bytes: &Bytes,
+    records: &[Record],
+    start: u64,
+    points: u64,
+    stride: u64,
+) -> Result<Vec<u8>> {
     if points == 0 {
         return Ok(Vec::new());
     }
-    let (laszip, chunked) = laszip_record(bytes)?;
+    let (laszip, chunked) = laszip_record(bytes, records)?;
     let items = laszip.items();
     let is_sized = |item: &laz::LazItem| {
         laz::LazItemRecordBuilder::new()
@@ -130,21 +259,14 @@ fn decompress(bytes: &Bytes, start: u64, points: u64, stride: u64) -> Result<Vec
 }
 
 /// How the points were compressed, and whether in chunks.
-fn laszip_record(bytes: &Bytes) -> Result<(LazVlr, bool)> {
-    const HEADER: u64 = 54;
-    let (mut at, mut scratch) = (bytes.number(94, Kind::U16)? as u64, Vec::new());
-    for _ in 0..bytes.number(100, Kind::U32)? as u32 {
-        let end = at + HEADER + bytes.number(at + 20, Kind::U16)? as u64;
-        let record = bytes.slice(at..end, &mut scratch)?;
-        if record[2..].starts_with(LazVlr::USER_ID.as_bytes()) {
-            let data = &record[HEADER as usize..];
-            let laszip = LazVlr::from_buffer(data)
-                .with_context(|| format!("the LASzip record at byte {at}"))?;
-            return Ok((laszip, data[0] > 1));
-        }
-        at = end;
-    }
-    bail!("byte 104 says that it is compressed, but it has no LASzip record")
+fn laszip_record(bytes: &Bytes, records: &[Record]) -> Result<(LazVlr, bool)> {
+    let record = (records.iter().find(|record| record.is_by(LazVlr::USER_ID)))
+        .context("byte 104 says that it is compressed, but it has no LASzip record")?;
+    let mut scratch = Vec::new();
+    let data = bytes.slice(record.data.clone(), &mut scratch)?;
+    let laszip = LazVlr::from_buffer(data)
+        .with_context(|| format!("the LASzip record at byte {}", record.data.start))?;
+    Ok((laszip, data[0] > 1))
 }
 
 fn chunks(bytes: &Bytes, start: u64, mut points: u64, laszip: &LazVlr) -> Result<Vec<Chunk>> {
@@ -226,7 +348,9 @@ fn decompress_chunk(bytes: &Bytes, chunk: &Chunk, laszip: &LazVlr) -> Result<Vec
     decoder.set_selection(
         DecompressionSelection::base()
             .decompress_z()
-            .decompress_intensity(),
+            .decompress_intensity()
+            .decompress_classification()
+            .decompress_flags(),
     );
     let mut common = Vec::new();
     for _ in 0..chunk.points {
