@@ -6,6 +6,7 @@ use crate::eval;
 use crate::model::ModelFile;
 use crate::network::Preset;
 use crate::pairs::{Corpus, Kind, Sampler};
+use crate::save::own;
 use crate::simulate::{Building, Lidar};
 use crate::train::productnet::{Options, train};
 use crate::{Cloud, save};
@@ -16,7 +17,7 @@ use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use serde::Serialize;
 use std::fmt;
-use std::io::Read;
+use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -69,10 +70,7 @@ struct Pair {
 pub fn run(args: Args, output: Output) -> Result<ExitCode> {
     let (model_path, scans_path) = (args.out.join("rooms.cgm"), args.out.join("scans.csv"));
     // Users' own files are likely to have these names.
-    let is_demo = std::fs::File::open(&scans_path).is_ok_and(|file| {
-        let mut start = [0; BANNER.len()];
-        (&file).read_exact(&mut start).is_ok() && start == BANNER.as_bytes()
-    });
+    let is_demo = own::is_text(&scans_path, BANNER);
     for path in [&model_path, &scans_path] {
         save::check_kind(path, "from an earlier demo", |_| is_demo)
             .context("choose another --out")?;
@@ -131,15 +129,13 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
 }
 
 fn save_scans(path: &Path, scans: &[Cloud]) -> Result<()> {
-    save::replace(path, |file| {
-        writeln!(file, "{BANNER}\nframe,x,y")?;
-        for (frame, scan) in scans.iter().enumerate() {
-            for point in scan.points() {
-                writeln!(file, "{frame},{:.4},{:.4}", point[0], point[1])?;
-            }
+    let mut text = format!("{BANNER} {}\nframe,x,y\n", own::SEAL);
+    for (frame, scan) in scans.iter().enumerate() {
+        for point in scan.points() {
+            writeln!(text, "{frame},{:.4},{:.4}", point[0], point[1])?;
         }
-        Ok(())
-    })
+    }
+    save::replace(path, |file| Ok(file.write_all(&own::seal(text.into()))?))
 }
 
 impl fmt::Display for Report {

@@ -51,7 +51,7 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
         args.set.iter().chain(&args.method.model),
     )?;
     if let Some(path) = &args.output {
-        save::check_kind(path, "a matrix", read::is_matrix)?;
+        save::check_kind(path, "a matrix", save::own::is_matrix)?;
     }
     let (mut set, mut columns) = (read::set(&args.set, &args.input.options())?, None);
     let matrix = comparer.matrix(set.by_ref().map(|entry| {
@@ -128,7 +128,11 @@ impl fmt::Display for Report<'_> {
         for (name, count, what) in [
             ("skipped", self.skipped, "files that are not clouds"),
             ("empty", summary.empty, "clouds, which have no distances"),
-            ("dropped", summary.dropped, "points that were not finite"),
+            (
+                "dropped",
+                summary.dropped,
+                "points that were missing or invalid",
+            ),
             ("unconverged", tally.unconverged, "pairs, which are rough"),
             (
                 "unfamiliar",

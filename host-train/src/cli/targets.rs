@@ -1,6 +1,7 @@
 //! Checks on the files that a command will write, made before its long work.
 
-use crate::save;
+use crate::plot::Figure;
+use crate::save::{self, own};
 use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 
@@ -13,7 +14,7 @@ pub struct Targets(Vec<(PathBuf, PathBuf)>);
 impl Targets {
     /// Takes each output's flag, its path if it was given, and the extensions that it may have.
     /// Refuses another extension, a place that cannot be written, and an output that would replace
-    /// another or one of the `inputs`.
+    /// another, one of the `inputs`, or a picture or a cloud that cloudgap did not write.
     pub fn new(
         flags: &[(&str, Option<&Path>, &[&str])],
         inputs: impl IntoIterator<Item: AsRef<Path>>,
@@ -40,6 +41,15 @@ impl Targets {
             }
         }
         (inputs.into_iter()).try_for_each(|input| outputs.spare(input.as_ref()))?;
+        for &(_, path, extensions) in flags {
+            match (path, extensions) {
+                (Some(path), ["svg"]) => Figure::check_destination(path)?,
+                (Some(path), ["ply"]) => {
+                    save::check_kind(path, "a file of residuals", own::is_residuals)?
+                }
+                _ => {}
+            }
+        }
         Ok(outputs)
     }
 

@@ -5,6 +5,7 @@ use super::prepared::{Placed, Prepared};
 use super::{Comparer, Comparison, Options};
 use crate::Cloud;
 use crate::colour::Ramp;
+use crate::save::own::{self, SEAL};
 use anyhow::Result;
 use cloudgap_core::transport::Side;
 use std::io::Write;
@@ -94,10 +95,17 @@ impl Changes {
     /// Writes a binary PLY file for CloudCompare or MeshLab: the first three coordinates in full
     /// precision, a colour, `scalar_change`, and the step as `scalar_dx`, `_dy` and `_dz`.
     pub fn write_ply(&self, out: &mut dyn Write) -> Result<()> {
+        let mut file = Vec::new();
+        self.write_unsealed(&mut file)?;
+        Ok(out.write_all(&own::seal(file))?)
+    }
+
+    fn write_unsealed(&self, out: &mut Vec<u8>) -> Result<()> {
         let ramp = Ramp::for_values(&self.distances);
         writeln!(out, "ply\nformat binary_little_endian 1.0")?;
         let top = ramp.top();
         writeln!(out, "comment change is coloured from 0 to {top}")?;
+        writeln!(out, "comment {SEAL}")?;
         writeln!(out, "element vertex {}", self.cloud.len())?;
         for (kind, names) in [
             ("double", "x y z"),

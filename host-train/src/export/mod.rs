@@ -11,7 +11,7 @@ pub use gallery::gallery_rust;
 pub use monitor::monitor_rust;
 pub use rust::rust;
 
-use crate::save;
+use crate::save::{self, own};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 
@@ -46,9 +46,9 @@ fn write_source(folder: &Path, name: &str, body: &str) -> Result<PathBuf> {
 
 fn stage_source(folder: &Path, name: &str, body: &str) -> Result<save::Staged> {
     let (path, banner) = (folder.join(name), format!("// {BANNER}"));
-    let is_ours =
-        |path: &Path| std::fs::read(path).is_ok_and(|text| text.starts_with(banner.as_bytes()));
+    let is_ours = |path: &Path| own::is_text(path, &banner);
     save::check_kind(&path, "an export", is_ours).context("choose another --name")?;
     save::create_folder(folder)?;
-    save::stage(&path, |file| Ok(write!(file, "{banner}\n{body}")?))
+    let text = own::seal_text(format!("{banner}\n// {}\n{body}", own::SEAL));
+    save::stage(&path, |file| Ok(file.write_all(text.as_bytes())?))
 }

@@ -76,7 +76,7 @@ impl ModelFile {
 
     /// Fails now, and not after training, if `path` cannot be written or holds something else.
     pub fn check_destination(path: &Path) -> Result<()> {
-        crate::save::check_kind(path, "a model", Self::is_at)?;
+        crate::save::check_kind(path, "a model", crate::save::own::is_model)?;
         crate::save::check_kind(path, "a model but a monitor", |path| {
             !Self::load(path).is_ok_and(|file| file.is_monitor())
         })?;

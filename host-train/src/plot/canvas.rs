@@ -2,6 +2,7 @@
 
 use super::Figure;
 use crate::colour::{Colour, INK, MUTED, SERIES};
+use crate::save::own::{self, SEAL};
 
 /// About the width of a character over its font's size, for wide sans-serif fonts.
 const CHARACTER_WIDTH: f64 = 0.64;
@@ -191,7 +192,7 @@ impl Canvas {
 
     pub fn finish(self) -> Figure {
         Figure {
-            svg: self.0 + "</svg>\n",
+            svg: own::seal_text(format!("{}<!-- {SEAL} -->\n</svg>\n", self.0)),
         }
     }
 }

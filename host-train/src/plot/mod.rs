@@ -21,6 +21,7 @@ pub use projection::projection;
 pub use sheet::sheet;
 pub use timeline::Timeline;
 
+use crate::save::{self, own};
 use anyhow::Result;
 use std::path::Path;
 
@@ -32,8 +33,14 @@ pub struct Figure {
 }
 
 impl Figure {
-    /// Writes the file, all at once or not at all.
+    /// Refuses a file that holds anything but an earlier figure.
+    pub(crate) fn check_destination(path: &Path) -> Result<()> {
+        save::check_kind(path, "a figure", own::is_figure)
+    }
+
+    /// Writes the file, all at once or not at all. It replaces only an earlier figure.
     pub fn save(&self, path: &Path) -> Result<()> {
-        crate::save::replace(path, |file| Ok(file.write_all(self.svg.as_bytes())?))
+        Self::check_destination(path)?;
+        save::replace(path, |file| Ok(file.write_all(self.svg.as_bytes())?))
     }
 }

@@ -62,7 +62,7 @@ impl Download {
             path.display()
         );
         save::check_writable(path)?;
-        save::check_kind(path, "a gallery", GalleryFile::is_at)?;
+        save::check_kind(path, "a gallery", save::own::is_gallery)?;
         let bytes = super::gallery::held(device)?.bytes;
         let file = device.download(&progress::bar("downloading", bytes as usize))?;
         file.save(path)?;

@@ -29,7 +29,7 @@ impl Args {
     /// The gallery that is added to, if there is one.
     pub(super) fn existing(&self) -> Result<Option<Draft>> {
         let path = &self.output;
-        save::check_kind(path, "a gallery", GalleryFile::is_at)?;
+        save::check_kind(path, "a gallery", save::own::is_gallery)?;
         if self.replace || !save::has_content(path) {
             return Ok(None);
         }

@@ -3,13 +3,13 @@
 use crate::cli::output::Output;
 use crate::compare::metric_name;
 use crate::reproduce::productnet::{self, Cell, Column, Row, Set};
-use crate::save;
+use crate::save::{self, own};
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use cloudgap_core::Metric;
 use serde::Serialize;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 const TABLES: &str = "productnet.md";
 
@@ -59,7 +59,9 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     let setting = format!("effort-{effort}-pairs-{pairs}-seed-{}", args.seed);
     let kept = args.out.join("productnet-cells").join(setting);
     save::create_folder(&kept)?;
-    save::check_writable(&args.out.join(TABLES))?;
+    let tables_path = args.out.join(TABLES);
+    save::check_writable(&tables_path)?;
+    save::check_kind(&tables_path, "an earlier run's tables", is_tables)?;
     let mut columns = Column::value_variants().to_vec();
     columns.retain(|column| args.column.is_empty() || args.column.contains(column));
 
@@ -71,20 +73,25 @@ pub fn run(args: Args, output: Output) -> Result<()> {
             Ok(())
         })?;
     }
-    let tables = (TABLES.to_owned(), productnet::tables(&cells));
+    let tables = productnet::tables(&cells);
     if !output.json {
-        output.mention(&format!("\n{}", tables.1))?;
+        output.mention(&format!("\n{tables}"))?;
     }
-    let figures = productnet::figures(&cells).into_iter();
-    for (name, text) in figures
-        .map(|(name, figure)| (name, figure.svg))
-        .chain([tables])
-    {
-        let path = args.out.join(name);
-        save::replace(&path, |file| Ok(file.write_all(text.as_bytes())?))?;
-        eprintln!("wrote {}", path.display());
+    for (name, figure) in productnet::figures(&cells) {
+        figure.save(&args.out.join(&name))?;
+        eprintln!("wrote {}", args.out.join(name).display());
     }
+    let text = format!("{tables}<!-- {} -->\n", own::SEAL);
+    save::replace(&tables_path, |file| {
+        Ok(file.write_all(&own::seal(text.into()))?)
+    })?;
+    eprintln!("wrote {}", tables_path.display());
     Ok(())
+}
+
+fn is_tables(path: &Path) -> bool {
+    let heading = |metric| format!("## {metric}: mean relative error, at seen and then at unseen");
+    (["W1", "W2"].iter()).any(|metric| own::is_text(path, &heading(metric)))
 }
 
 impl Args {

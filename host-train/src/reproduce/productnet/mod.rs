@@ -104,7 +104,10 @@ impl Row {
             let kept = std::fs::read(path(column)).unwrap_or_default();
             match serde_json::from_slice::<Cell>(&kept) {
                 Ok(cell) if cell.row == *self => done(cell)?,
-                _ => missing.push(column),
+                kept => {
+                    save::check_kind(&path(column), "an earlier run's result", |_| kept.is_ok())?;
+                    missing.push(column);
+                }
             }
         }
         if missing.is_empty() {

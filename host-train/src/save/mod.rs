@@ -3,6 +3,8 @@
 //! A new file is written beside its destination and synced, and then takes that name in one step,
 //! with the earlier file's permissions. On Linux it has no name until it is whole.
 
+pub(crate) mod own;
+
 use anyhow::{Context, Result, bail, ensure};
 use atomic_write_file::AtomicWriteFile;
 use std::fs::File;
@@ -68,7 +70,8 @@ pub(crate) fn check_writable(path: &Path) -> Result<()> {
 pub(crate) fn check_kind(path: &Path, kind: &str, is_kind: impl Fn(&Path) -> bool) -> Result<()> {
     ensure!(
         !has_content(path) || is_kind(path),
-        "{} exists and is not {kind}: name another file",
+        "{} exists and is not {kind}, and cloudgap replaces only its own unchanged output: name \
+         another file, or move that one",
         path.display()
     );
     Ok(())
