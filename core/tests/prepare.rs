@@ -263,7 +263,13 @@ fn zeros_are_dropped_where_they_pile_up() {
     for dims in [1, 4] {
         assert_eq!(invalid(&with_zeros(20, 1), dims), 0);
     }
-    assert_eq!(run(Recipe::NONE, &[0.0; 6], 3), Err(Error::NothingLeft));
+    let blind = Err(cloudgap_core::cloud::Error::Empty.into());
+    assert_eq!(run(Recipe::NONE, &[0.0; 6], 3), blind);
+
+    let mut values = with_zeros(9, 1);
+    let mut moved = Points::from_flat(&mut values, 2).unwrap();
+    moved.transform(&Pose::planar(1.0, 0.0, 0.0)).unwrap();
+    assert_eq!(Recipe::NONE.apply(&mut moved).unwrap().invalid, 9);
 
     let mut values = with_zeros(9, 1);
     let mut kept = Points::from_flat(&mut values, 2).unwrap().keep_zeros();

@@ -56,34 +56,32 @@ impl Coordinate for f64 {
 /// Costs one pass, and another if there are two zeros.
 #[inline(never)]
 pub fn zeros_are_missing<T: Coordinate>(coordinates: &[T], dims: usize, weights: &[f32]) -> bool {
-    let zeros = match dims {
-        2 => count_zeros::<T, 2>(coordinates),
-        3 => count_zeros::<T, 3>(coordinates),
-        _ => return false,
-    };
-    if zeros < 2 {
+    match dims {
+        2 => pile_up::<T, 2>(coordinates.as_chunks().0, weights),
+        3 => pile_up::<T, 3>(coordinates.as_chunks().0, weights),
+        _ => false,
+    }
+}
+
+#[inline(always)]
+fn pile_up<T: Coordinate, const DIMS: usize>(points: &[[T; DIMS]], weights: &[f32]) -> bool {
+    if points.iter().filter(|point| is_zero(*point)).count() < 2 {
         return false;
     }
     let (mut zeros, mut nearest, mut least, mut repeats) = (0, &[][..], None, 1_usize);
-    for (row, point) in coordinates.chunks_exact(dims).enumerate() {
+    for (row, point) in points.iter().enumerate() {
         let size = point.iter().map(|x| x.size()).max();
         if weights.get(row).is_some_and(|weight| is_zero(&[*weight])) {
             // Padding may lie anywhere.
         } else if size == Some(Default::default()) {
             zeros += 1;
         } else if least.is_none() || size < least {
-            (nearest, least, repeats) = (point, size, 1);
+            (nearest, least, repeats) = (&point[..], size, 1);
         } else if size == least && point.iter().eq(nearest) {
             repeats += 1;
         }
     }
     zeros > repeats.saturating_mul(repeats)
-}
-
-#[inline(always)]
-fn count_zeros<T: Coordinate, const DIMS: usize>(coordinates: &[T]) -> usize {
-    let (points, _) = coordinates.as_chunks::<DIMS>();
-    points.iter().filter(|point| is_zero(*point)).count()
 }
 
 #[inline(always)]
@@ -111,5 +109,15 @@ impl<T: Coordinate> Points<'_, T> {
         let missing = self.zeros_are_missing();
         self.keeps_zeros = true;
         missing
+    }
+}
+
+impl Points<'_> {
+    /// Turns the zeros that are missing returns into NaN. It must come before any move of the points.
+    pub(super) fn mark_missing(&mut self) {
+        if self.settle_zeros() {
+            let points = self.coordinates.chunks_exact_mut(self.dims.get());
+            (points.filter(|point| is_zero(point))).for_each(|point| point.fill(f32::NAN));
+        }
     }
 }

@@ -41,8 +41,10 @@ impl Pose {
 }
 
 impl Points<'_> {
-    /// Moves the first three axes by `pose`. Points with fewer lie at z = 0, and stay there.
+    /// Moves the first three axes by `pose`. Points with fewer lie at z = 0, and stay there. Zeros
+    /// that are missing returns become NaN.
     pub fn transform(&mut self, pose: &Pose) -> Result<(), Error> {
+        self.mark_missing();
         self.transform_axes(pose, 3)
     }
 

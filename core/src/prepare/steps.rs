@@ -1,7 +1,7 @@
 //! Running a recipe. Each step is O(n), and needs no memory beyond the points' own.
 
 use super::pose::position;
-use super::{Error, Points, Pose, Recipe, Report, Scale, Trim, is_zero};
+use super::{Error, Points, Pose, Recipe, Report, Scale, Trim};
 use crate::cloud;
 use crate::kernel::math;
 
@@ -20,14 +20,13 @@ impl Recipe {
     #[inline(never)]
     fn run(&self, points: &mut Points, pose: Option<&Pose>) -> Result<Report, Error> {
         self.check(points.dims())?;
+        points.mark_missing();
         let given = points.cloud()?;
         let (axes, clean) = (self.position_axes.into(), given.count() == given.rows());
         let mut report = Report::default();
-        let zeros = points.settle_zeros();
-        if zeros || self.drop_zeros || !clean {
+        if self.drop_zeros || !clean {
             report.invalid = points.retain(|point, weight| {
-                let missing = (zeros && is_zero(point))
-                    || (self.drop_zeros && position(point, axes) == [0.0; 3]);
+                let missing = self.drop_zeros && position(point, axes) == [0.0; 3];
                 let valid = weight > 0.0 && point.iter().all(|value| value.is_finite());
                 (valid && !missing).then_some(weight)
             });
