@@ -119,7 +119,7 @@ fn an_output_never_replaces_an_input_and_a_failure_leaves_it_whole() {
     desk.json("compare a.csv b.csv --residuals scan.ply");
     desk.cloud("set/one.csv", 3, &random(2, 30));
     desk.cloud("set/two.csv", 3, &random(3, 30));
-    desk.write("old.svg", "earlier");
+    desk.json("compare a.csv b.csv --plot old.svg");
     let names = ["a.csv", "scan.ply", "set/two.csv", "old.svg"];
     let contents = || names.map(|name| std::fs::read(desk.path(name)).unwrap());
     let before = contents();

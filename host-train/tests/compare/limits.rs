@@ -27,7 +27,14 @@ fn assert_refused(desk: &Desk, cases: &[(&str, &str)]) {
     let entries = || desk.path("").read_dir().unwrap().count();
     let before = entries();
     for (line, cause) in cases {
-        let (status, message) = capped(desk, &format!("cloudgap {line}"));
+        // These files' zeros stand for points.
+        let has_zeros = ["endless.npy", "solids.npy", "scans.npy"].map(|name| line.contains(name));
+        let keep = if has_zeros.contains(&true) {
+            "--keep-invalid"
+        } else {
+            ""
+        };
+        let (status, message) = capped(desk, &format!("cloudgap {line} {keep}"));
         let is_refused = status == Some(2) && message.contains(cause);
         assert!(is_refused && entries() == before, "{line}: {message}");
     }
@@ -61,7 +68,7 @@ fn what_is_too_large_is_refused_quickly_and_by_name() {
     zeros(&desk, "many.npy", &[20_001, 1, 2]);
     zeros(&desk, "scan.npy", &[40_000, 3]);
     desk.write("face.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
-    let pair = "cloudgap compare scan.npy scan.npy";
+    let pair = "cloudgap compare scan.npy scan.npy --keep-invalid";
     let faces = "cloudgap compare face.obj face.obj --surface-points";
     for (line, cause) in [
         ("cloudgap info vast.npy", "over the limit"),
