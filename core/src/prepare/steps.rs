@@ -20,6 +20,7 @@ impl Recipe {
     #[inline(never)]
     fn run(&self, points: &mut Points, pose: Option<&Pose>) -> Result<Report, Error> {
         self.check(points.dims())?;
+        points.mark_missing();
         let given = points.cloud()?;
         let (axes, clean) = (self.position_axes.into(), given.count() == given.rows());
         let mut report = Report::default();
