@@ -98,7 +98,7 @@ pub unsafe extern "C" fn cloudgap_gpw(
 ) -> CloudgapStatus {
     answer(solution, || {
         let map = CloudgapModel::map(model)?;
-        let stop = CloudgapOptions::whole(options)?.stop(exact::OPTIMUM.tolerance);
+        let stop = CloudgapOptions::whole(options)?.stop_at(exact::OPTIMUM.tolerance);
         Ok(map
             .exact(
                 &read(map, a)?,

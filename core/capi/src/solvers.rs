@@ -10,6 +10,12 @@ use core::mem::MaybeUninit;
 /// Sinkhorn's tolerance, unless another is given.
 const SINKHORN_TOLERANCE: f32 = 0.01;
 
+/// With a threshold to decide, a solver goes on to this tolerance by default.
+const THRESHOLD_TOLERANCE: f32 = 1e-3;
+
+/// The mass by which the divergence's plans may miss their marginals.
+const MARGINAL_TOLERANCE: f32 = 1e-3;
+
 /// A distance between clouds.
 #[repr(u32)]
 #[derive(Clone, Copy)]
@@ -31,11 +37,13 @@ pub struct CloudgapOptions {
     /// The share of the mass to move, up to 1, for exact and Sinkhorn. For the Hausdorff distance it
     /// is the percentile, over 100.
     pub share: f32,
-    /// The interval's width over its upper end: 0.01 for Sinkhorn, and otherwise the optimum.
+    /// The interval's width over its upper end: 0.01 for Sinkhorn, or 0.001 with a threshold, and
+    /// otherwise the optimum. For the divergence it is the mass that a plan may misplace: 0.001.
     pub tolerance: f32,
     /// The most pivots or sweeps. The bounds hold wherever it stops.
     pub max_iterations: u32,
-    /// Stop as soon as the bounds put the distance on one side of this.
+    /// Stop as soon as the bounds put the distance on one side of this. The divergence and GPW do
+    /// not stop early.
     pub threshold: f32,
     /// Sinkhorn's regularisation: a distance for W1, its square for W2. It follows the data.
     pub epsilon: f32,
@@ -100,10 +108,21 @@ pub(crate) fn metric(code: u32) -> Outcome<Metric> {
 
 impl CloudgapOptions {
     pub(crate) fn stop(&self, tolerance: f32) -> Stop {
+        match self.threshold {
+            0.0 => self.stop_at(tolerance),
+            threshold => Stop {
+                threshold: Some(threshold),
+                ..self.stop_at(tolerance.min(THRESHOLD_TOLERANCE))
+            },
+        }
+    }
+
+    /// For a method whose solve does not bound the distance, and so cannot decide a threshold.
+    pub(crate) fn stop_at(&self, tolerance: f32) -> Stop {
         Stop {
             tolerance: or(self.tolerance, tolerance),
             max_iterations: or(self.max_iterations, u32::MAX),
-            threshold: Some(self.threshold).filter(|&threshold| threshold != 0.0),
+            threshold: None,
         }
     }
 
@@ -241,7 +260,10 @@ pub unsafe extern "C" fn cloudgap_divergence(
             )?,
             b: &mut [],
         };
-        let (stop, memory) = (options.stop(SINKHORN_TOLERANCE), slice_mut(memory, words)?);
+        let (stop, memory) = (
+            options.stop_at(MARGINAL_TOLERANCE),
+            slice_mut(memory, words)?,
+        );
         let found = sinkhorn::divergence(a, b, options.sinkhorn()?, stop, gradients, memory)?;
         Ok(CloudgapDivergence {
             distance: found.distance,

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Mutex;
 
-/// Compare two clouds: by a model that the device holds if one fits, and otherwise exactly
+/// Compare two clouds on the device, with the defaults of `compare`
 #[derive(clap::Args)]
 pub struct Args {
     /// The first cloud: a file, or FILE#N

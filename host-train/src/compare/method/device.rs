@@ -7,6 +7,8 @@ use crate::device::{Compared, Device};
 use anyhow::{Context, Result, bail, ensure};
 use cloudgap_core::Metric;
 use cloudgap_core::link::{self, ModelInfo, ModelKind};
+use cloudgap_core::model::Model;
+use cloudgap_core::productnet::builtin;
 use cloudgap_core::transport::exact::OPTIMUM;
 use std::sync::Mutex;
 
@@ -16,6 +18,8 @@ pub struct Remote<'a> {
     name: &'static str,
     kind: Option<ModelKind>,
     tolerance: f32,
+    /// Whether the model measures points from a centre of its own.
+    has_centre: bool,
 }
 
 impl<'a> Remote<'a> {
@@ -34,6 +38,9 @@ impl<'a> Remote<'a> {
                 let stops = &stops[..2 * usize::from(model.kind != ModelKind::ProductNet)];
                 let taken = [stops, &["--model"]].concat();
                 (link::Method::Model(model.id), kind_name(model.kind), taken)
+            }
+            (None, Some(Method::Sinkhorn)) if metric == Metric::Hausdorff => {
+                bail!("--method sinkhorn finds w1 and w2: for hausdorff, leave --method out")
             }
             (None, Some(Method::Sinkhorn)) => {
                 let (epsilon, taken) = (options.epsilon, [&stops[..], &["--epsilon"]].concat());
@@ -61,6 +68,8 @@ impl<'a> Remote<'a> {
             name,
             kind: model.map(|model| model.kind),
             tolerance,
+            has_centre: (options.model.as_ref())
+                .is_some_and(|file| !file.productnet().is_ok_and(|net| net.centre().is_none())),
         };
         Ok((remote, metric))
     }
@@ -82,46 +91,44 @@ pub fn kind_name(kind: ModelKind) -> &'static str {
     }
 }
 
+/// The model that the host would use, if any. Whatever else the device holds plays no part.
 fn choose_model(options: &Options, dims: usize, models: &[ModelInfo]) -> Result<Option<ModelInfo>> {
-    let wanted = options.model.as_ref().map(|file| file.model().id());
-    let asks_solver = [
-        options.tolerance,
-        options.epsilon,
-        options.share,
-        options.percentile,
-    ]
-    .iter()
-    .any(Option::is_some)
-        || options.max_iterations.is_some();
-    let kind = match options.method {
-        Some(Method::Divergence) => bail!("the firmware has no divergence: use --method sinkhorn"),
-        Some(Method::Auto | Method::Exact | Method::Sinkhorn) => return Ok(None),
-        None if asks_solver && wanted.is_none() => return Ok(None),
-        method => method.map(|method| method.to_string()),
+    let method = options.chosen_method();
+    let held = |model: Model| models.iter().find(|held| held.id == model.id()).copied();
+    let model = match (method, &options.model) {
+        (Method::Divergence, _) => bail!("the firmware has no divergence: use --method sinkhorn"),
+        (Method::Auto | Method::Exact | Method::Sinkhorn, _) => return Ok(None),
+        (_, Some(file)) => held(file.model()).context(
+            "the device does not hold this model: send it with `cloudgap device upload`",
+        )?,
+        (Method::Gpw, None) => {
+            bail!(
+                "a device cannot fit a map: upload one from `train gpw`, and give it with --model"
+            )
+        }
+        (Method::ProductNet, None) => {
+            let metric = options.metric.unwrap_or(Metric::W1);
+            let built_in = builtin::find(metric, dims).map(Model::from_bytes);
+            built_in.transpose()?.and_then(held).with_context(|| {
+                format!(
+                    "the device has no built-in model for {} in {dims}-D: upload a model, and give \
+                     it with --model",
+                    metric_name(metric)
+                )
+            })?
+        }
     };
+    let kind = kind_name(model.kind);
     ensure!(
-        wanted.is_none_or(|id| models.iter().any(|model| model.id == id)),
-        "the device does not hold this model: send it with `cloudgap device upload`"
+        method.to_string() == kind,
+        "the model is for --method {kind}: leave out one of them"
     );
-    let fits = |model: &&ModelInfo| {
-        model.dims as usize == dims
-            && wanted.is_none_or(|id| id == model.id)
-            && options.metric.is_none_or(|metric| metric == model.metric)
-            && (kind.as_ref()).is_none_or(|kind| kind == kind_name(model.kind))
-    };
-    let model = models.iter().find(fits).copied();
-    if kind.is_none() && wanted.is_none() {
-        return Ok(model);
-    }
-    model.map(Some).with_context(|| {
-        let metric = options
-            .metric
-            .map(|metric| format!(" and {}", metric_name(metric)));
-        format!(
-            "the device has no such model for {dims}-D clouds{}: upload one, or use --method exact",
-            metric.unwrap_or_default()
-        )
-    })
+    ensure!(
+        options.metric.is_none_or(|asked| asked == model.metric),
+        "the model is for --metric {}: leave out one of them",
+        metric_name(model.metric)
+    );
+    Ok(Some(model))
 }
 
 impl Solve for Remote<'_> {
@@ -142,9 +149,7 @@ impl Solve for Remote<'_> {
     }
 
     fn solve(&self, task: &Task, _: Option<&mut Residuals>) -> Result<Answer> {
-        let [a, b] = task
-            .placed
-            .map(|placed| as_sent(placed, self.kind.is_some()));
+        let [a, b] = task.placed.map(|placed| as_sent(placed, self.has_centre));
         let (a, b, stop) = (a?, b?, task.stop(self.tolerance));
         let mut answer = match lock(self.device).compare([&a, &b], self.method, stop)?.0 {
             Compared::Estimate(estimate) => Answer::estimated(estimate),
@@ -162,12 +167,12 @@ impl Solve for Remote<'_> {
     }
 }
 
-/// A model may have a centre of its own, so its points go back to where they were read. The
+/// For a model with a centre of its own, the points go back to where they were read. The
 /// rounding is what that adds.
-fn as_sent(placed: &Placed, is_model: bool) -> Result<Narrowed> {
+fn as_sent(placed: &Placed, has_centre: bool) -> Result<Narrowed> {
     let mut sent = placed.points().clone();
     sent.rounding = 0.0;
-    if is_model && placed.origin.iter().any(|&axis| axis != 0.0) {
+    if has_centre && placed.origin.iter().any(|&axis| axis != 0.0) {
         let values = sent.coordinates.iter().zip(placed.origin.iter().cycle());
         let values = values.map(|(&value, origin)| f64::from(value) + origin);
         let restored = Cloud::new(sent.dims, values.collect(), None)?.narrow(&vec![0.0; sent.dims]);
