@@ -127,6 +127,14 @@ static void check_monitor(const CloudgapCloud *a) {
   GIVES(OK, cloudgap_monitor_reset(&monitor));
   GIVES(OK, cloudgap_watch(&monitor, &frame, memory, GUARD_WORDS, &verdict));
   CHECK(verdict.over && verdict.alarm == CLOUDGAP_ALARM_NONE);
+
+  // The moved window is normal again once it is said to be measured from elsewhere.
+  static double doubles[GUARD_WINDOW_LEN / 2];
+  for (size_t index = 0; index < LENGTH(doubles); index++) doubles[index] = frame.coordinates[index] + 5e6;
+  GIVES(OK, cloudgap_monitor_use_origin(&monitor, (const double[4]){-5e6 - 2, -5e6}));
+  GIVES(OK, cloudgap_watch_f64(&monitor, doubles, &frame, memory, GUARD_WORDS, &verdict));
+  CHECK(verdict.gap.distance < 1e-3f);
+  GIVES(WINDOW, cloudgap_watch(&monitor, frame_of(a, 0), memory, GUARD_WORDS, &verdict));
 }
 
 // Frame i is i mm from the reference. With 49 of them, 20% lie over the tenth farthest.

@@ -1,5 +1,6 @@
 //! The firmware example in QEMU, driven over its terminal, against the host.
 
+use crate::exported::logs;
 use anyhow::{Context, Result, ensure};
 use cloudgap::cloud::Narrowed;
 use cloudgap::device::{Compared, Device};
@@ -167,7 +168,10 @@ fn it_compares_by_every_method_as_the_host_does() -> Result<()> {
             "a.csv#0 a.csv#1 --method productnet --centre --threshold 0.01",
             1e-5,
         ),
-        ("far.csv#0 far.csv#1 --method productnet", 1e-2),
+        ("far.csv#0 far.csv#1 --method productnet", 0.0),
+        ("a.csv#0 a.csv#1", 1e-4),
+        ("a.csv#0 a.csv#1 --threshold 0.01", 1e-4),
+        ("--pairs list.csv", 1e-4),
         ("far.csv#0 far.csv#1 --method exact", 1e-4),
         ("a.csv#0 a.csv#1 --metric w2", 1e-4),
         ("a.csv#0 a.csv#1 --share 0.8 --points 30", 1e-4),
@@ -178,14 +182,23 @@ fn it_compares_by_every_method_as_the_host_does() -> Result<()> {
         desk.assert_same(&command, &command, tolerance)?;
     }
     let line = &desk.device("compare a.csv#0 a.csv#1")?.1[0];
-    assert_eq!(line["method"], "productnet");
+    assert_eq!(line["method"], "exact");
     assert!(line["microseconds"].as_u64() > Some(0) && line["emulated"] == true);
 
     let w2 = "compare a.csv#0 a.csv#1 --model w2.cgm";
     std::fs::write(desk.folder.path().join("w2.cgm"), builtin::W2_3D)?;
     assert!(desk.refusal(w2)?.contains("does not hold this model"));
     let no_map = desk.refusal("compare a.csv#0 a.csv#1 --method gpw")?;
-    assert!(no_map.contains("no such model for 3-D clouds"));
+    assert!(no_map.contains("cannot fit a map"));
+    // An upload changes no default.
+    desk.device("upload w2.cgm")?;
+    for command in [
+        w2,
+        "compare --pairs list.csv",
+        "compare --pairs list.csv --method productnet",
+    ] {
+        desk.assert_same(command, command, 1e-4)?;
+    }
     desk.save("huge.csv", &clouds(0..2, 10_000, 3))?;
     assert!((desk.refusal("compare huge.csv#0 huge.csv#1")?).contains("has room for 8789"));
     desk.assert_stack_suffices()
@@ -198,8 +211,8 @@ fn it_compares_windows_of_128_features_with_an_uploaded_map() -> Result<()> {
     desk.host("train gpw gas.csv --standardise --latent 4 --arch linear --effort 0.02 -o map.cgm")?;
     desk.device("upload map.cgm")?;
     desk.board.cut_power()?;
-    let pair = "compare gas.csv#0 gas.csv#1";
-    desk.assert_same(&format!("{pair} --model map.cgm"), pair, 1e-3)?;
+    let pair = "compare gas.csv#0 gas.csv#1 --model map.cgm";
+    desk.assert_same(pair, pair, 1e-3)?;
     desk.assert_stack_suffices()
 }
 
@@ -287,6 +300,22 @@ fn its_monitor_outlasts_the_power_and_decides_as_on_the_host() -> Result<()> {
             let lines = desk.assert_same("watch room.cgm today.csv", "replay today.csv", 1e-3)?;
             assert!(lines[3]["empty"] == true && lines[11]["cause"] == "change");
         }
+    }
+    desk.assert_stack_suffices()
+}
+
+#[test]
+fn it_replays_logs_with_an_origin_and_larger_frames_as_the_host_watches_them() -> Result<()> {
+    let desk = Desk::new()?;
+    let names = ["stored", "wall_far", "wall_far_sliding", "grow"];
+    for log in logs::all()?.iter().filter(|log| names.contains(&log.name)) {
+        let frames = log.frames[logs::NORMAL - 2..][..10].iter();
+        let raw = frames.map(|frame| frame.narrow(&vec![0.0; frame.dims()]));
+        desk.save("today.csv", &Vec::from_iter(raw))?;
+        log.file.save(&desk.folder.path().join("room.cgm"))?;
+        desk.device("upload room.cgm")?;
+        let lines = desk.assert_same("watch room.cgm today.csv", "replay today.csv", 1e-4)?;
+        assert!(lines[1]["alarm"] == false && lines[9]["alarm"] == true);
     }
     desk.assert_stack_suffices()
 }

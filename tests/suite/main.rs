@@ -6,6 +6,7 @@ mod cross;
 mod cycles;
 mod end_to_end;
 mod exact;
+mod exported;
 mod firmware;
 mod formats;
 mod gpw;

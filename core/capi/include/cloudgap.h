@@ -47,6 +47,7 @@ enum CloudgapStatus
   CLOUDGAP_STATUS_UNLEARNED = 22,
   CLOUDGAP_STATUS_TOO_FEW_FRAMES = 23,
   CLOUDGAP_STATUS_ENGINE = 24,
+  CLOUDGAP_STATUS_WINDOW = 25,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -246,11 +247,13 @@ typedef struct {
   // The share of the mass to move, up to 1, for exact and Sinkhorn. For the Hausdorff distance it
   // is the percentile, over 100.
   float share;
-  // The interval's width over its upper end: 0.01 for Sinkhorn, and otherwise the optimum.
+  // The interval's width over its upper end: 0.01 for Sinkhorn, or 0.001 with a threshold, and
+  // otherwise the optimum. For the divergence it is the mass that a plan may misplace: 0.001.
   float tolerance;
   // The most pivots or sweeps. The bounds hold wherever it stops.
   uint32_t max_iterations;
-  // Stop as soon as the bounds put the distance on one side of this.
+  // Stop as soon as the bounds put the distance on one side of this. The divergence and GPW do
+  // not stop early.
   float threshold;
   // Sinkhorn's regularisation: a distance for W1, its square for W2. It follows the data.
   float epsilon;
@@ -285,11 +288,11 @@ typedef struct {
   float share;
   float tolerance;
   uint32_t max_iterations;
-  // The steps that every frame takes first.
+  // The steps that every frame takes first. A W1 or W2 solver has 1,024 `points` by default.
   CloudgapRecipe recipe;
   // The share of normal frames that lie over the threshold, up to 0.2: 0.01 by default.
   float false_alarms;
-  // Frames in a row that raise the alarm, and that clear it: 3 each by default.
+  // Frames in a row that raise the alarm, 3 by default, and that clear it, as many by default.
   uint16_t raise_frames;
   uint16_t clear_frames;
   // The rise that adds up to drift, in deviations of the noise, up to 3: 0.5 by default.
@@ -345,7 +348,7 @@ typedef struct {
   // The mean of normal frames' distances.
   float noise_mean;
   float noise_deviation;
-  // Subtract this from a frame's leading axes. It is 0 but for map coordinates.
+  // What the monitor itself subtracts from a frame's leading axes. It is 0 but for map coordinates.
   double origin[4];
 } CloudgapMonitorInfo;
 
@@ -364,7 +367,8 @@ typedef struct {
 
 // The patch of points that is most out of place, and the axis that moved most.
 typedef struct {
-  // The first three coordinates of the patch's middle point, after the recipe, then zeros.
+  // The first three coordinates of the patch's middle point, then zeros. They are the frame's own,
+  // as the recipe centres and scales them.
   float position[3];
   // That point's row in the frame, or in the reference if it is `missing`.
   uint32_t row;
@@ -504,7 +508,7 @@ CloudgapStatus cloudgap_learn_sample(const CloudgapMonitor *monitor,
                                      float *distance);
 
 // Learns the noise floor from `frames` distances, in the order of time, and writes it into `file`.
-// Open the file again to watch with it.
+// At least 20 must not be NaN. Open the file again to watch with it.
 CloudgapStatus cloudgap_learn_finish(uint8_t *file,
                                      size_t bytes,
                                      const float *distances,
@@ -528,6 +532,10 @@ CloudgapStatus cloudgap_monitor_open(CloudgapMonitor *monitor,
 // Measures with `model`, for a monitor that does not carry the one that it was made with.
 CloudgapStatus cloudgap_monitor_use_model(CloudgapMonitor *monitor, const CloudgapModel *model);
 
+// Says that frames, and positions, are measured from `origin`, which has four values, and not from 0.
+CloudgapStatus cloudgap_monitor_use_origin(CloudgapMonitor *monitor,
+                                           const double *origin);
+
 // Describes a monitor.
 CloudgapStatus cloudgap_monitor_info(const CloudgapMonitor *monitor, CloudgapMonitorInfo *info);
 
@@ -538,13 +546,22 @@ size_t cloudgap_monitor_words(const CloudgapMonitor *monitor, size_t points);
 // Ends any alarm, and forgets earlier frames and the window's points.
 CloudgapStatus cloudgap_monitor_reset(CloudgapMonitor *monitor);
 
-// Takes a frame through the monitor's recipe, measures it and judges it. A frame with no point
-// left is not an error.
+// Takes a frame as the sensor gave it, prepares it in place, measures it and judges it. A frame with
+// no point left is not an error.
 CloudgapStatus cloudgap_watch(CloudgapMonitor *monitor,
                               CloudgapFrame *frame,
                               uint64_t *memory,
                               size_t words,
                               CloudgapVerdict *verdict);
+
+// As `cloudgap_watch`, for map `coordinates` that a float cannot hold. They are written to `frame`,
+// which gives their count, their dimension and any weights.
+CloudgapStatus cloudgap_watch_f64(CloudgapMonitor *monitor,
+                                  const double *coordinates,
+                                  CloudgapFrame *frame,
+                                  uint64_t *memory,
+                                  size_t words,
+                                  CloudgapVerdict *verdict);
 
 // Where a frame differs from the reference, once `cloudgap_watch` has had it.
 CloudgapStatus cloudgap_locate(const CloudgapMonitor *monitor,

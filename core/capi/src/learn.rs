@@ -37,11 +37,11 @@ pub struct CloudgapLearning {
     pub share: f32,
     pub tolerance: f32,
     pub max_iterations: u32,
-    /// The steps that every frame takes first.
+    /// The steps that every frame takes first. A W1 or W2 solver has 1,024 `points` by default.
     pub recipe: CloudgapRecipe,
     /// The share of normal frames that lie over the threshold, up to 0.2: 0.01 by default.
     pub false_alarms: f32,
-    /// Frames in a row that raise the alarm, and that clear it: 3 each by default.
+    /// Frames in a row that raise the alarm, 3 by default, and that clear it, as many by default.
     pub raise_frames: u16,
     pub clear_frames: u16,
     /// The rise that adds up to drift, in deviations of the noise, up to 3: 0.5 by default.
@@ -83,7 +83,7 @@ impl CloudgapLearning {
             rule: Rule {
                 false_alarms: or(own.false_alarms, rule.false_alarms),
                 raise: or(own.raise_frames, rule.raise),
-                clear: or(own.clear_frames, rule.clear),
+                clear: or(own.clear_frames, or(own.raise_frames, rule.raise)),
                 slack: rule
                     .slack
                     .map(|slack| or(own.slack, slack))
@@ -92,7 +92,7 @@ impl CloudgapLearning {
             window: NonZeroU32::new(own.window),
             ..base
         };
-        Ok((settings, model))
+        Ok((settings.with_solver_limit(), model))
     }
 }
 
@@ -165,7 +165,7 @@ pub unsafe extern "C" fn cloudgap_learn_sample(
 }
 
 /// Learns the noise floor from `frames` distances, in the order of time, and writes it into `file`.
-/// Open the file again to watch with it.
+/// At least 20 must not be NaN. Open the file again to watch with it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cloudgap_learn_finish(
     file: *mut u8,

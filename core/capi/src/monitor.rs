@@ -5,7 +5,7 @@ use crate::model::CloudgapModel;
 use crate::raw::{Handle, answer, given, open, slice, slice_mut, status, view, view_mut};
 use crate::solvers::{CloudgapMetric, CloudgapSolution};
 use crate::status::CloudgapStatus;
-use cloudgap_core::monitor::{Cause, Engine, Monitor, State, Window};
+use cloudgap_core::monitor::{Cause, Engine, Monitor, ORIGIN_AXES, State, Verdict, Window};
 use core::mem::MaybeUninit;
 use core::num::NonZeroU32;
 
@@ -59,7 +59,7 @@ pub struct CloudgapMonitorInfo {
     /// The mean of normal frames' distances.
     pub noise_mean: f32,
     pub noise_deviation: f32,
-    /// Subtract this from a frame's leading axes. It is 0 but for map coordinates.
+    /// What the monitor itself subtracts from a frame's leading axes. It is 0 but for map coordinates.
     pub origin: [f64; 4],
 }
 
@@ -93,7 +93,8 @@ pub struct CloudgapVerdict {
 /// The patch of points that is most out of place, and the axis that moved most.
 #[repr(C)]
 pub struct CloudgapChange {
-    /// The first three coordinates of the patch's middle point, after the recipe, then zeros.
+    /// The first three coordinates of the patch's middle point, then zeros. They are the frame's own,
+    /// as the recipe centres and scales them.
     pub position: [f32; 3],
     /// That point's row in the frame, or in the reference if it is `missing`.
     pub row: u32,
@@ -106,6 +107,23 @@ pub struct CloudgapChange {
     /// The axis along which the mean moved most, and how far.
     pub axis: u32,
     pub shift: f32,
+}
+
+impl From<Verdict> for CloudgapVerdict {
+    fn from(verdict: Verdict) -> Self {
+        Self {
+            alarm: match verdict.alarm {
+                None => CloudgapAlarm::None,
+                Some(Cause::Change) => CloudgapAlarm::Change,
+                Some(Cause::Drift) => CloudgapAlarm::Drift,
+                Some(Cause::Blind) => CloudgapAlarm::Blind,
+            },
+            over: verdict.over,
+            empty: verdict.gap.is_none(),
+            gap: verdict.gap.map(Into::into).unwrap_or_default(),
+            drift: verdict.drift,
+        }
+    }
 }
 
 fn watcher(monitor: Monitor<'static>) -> Watcher {
@@ -142,6 +160,19 @@ pub unsafe extern "C" fn cloudgap_monitor_use_model(
     status(|| {
         let monitor = &mut view_mut(monitor)?.monitor;
         *monitor = monitor.with_model(CloudgapModel::file(model)?)?;
+        Ok(())
+    })
+}
+
+/// Says that frames, and positions, are measured from `origin`, which has four values, and not from 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cloudgap_monitor_use_origin(
+    monitor: *mut CloudgapMonitor,
+    origin: *const f64,
+) -> CloudgapStatus {
+    status(|| {
+        let monitor = &mut view_mut(monitor)?.monitor;
+        *monitor = monitor.with_origin(*given(slice(origin, ORIGIN_AXES)?.first_chunk())?);
         Ok(())
     })
 }
@@ -185,8 +216,8 @@ pub unsafe extern "C" fn cloudgap_monitor_reset(monitor: *mut CloudgapMonitor) -
     status(|| view_mut(monitor).map(|old| *old = watcher(old.monitor)))
 }
 
-/// Takes a frame through the monitor's recipe, measures it and judges it. A frame with no point
-/// left is not an error.
+/// Takes a frame as the sensor gave it, prepares it in place, measures it and judges it. A frame with
+/// no point left is not an error.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cloudgap_watch(
     monitor: *mut CloudgapMonitor,
@@ -199,17 +230,27 @@ pub unsafe extern "C" fn cloudgap_watch(
         let (Watcher { monitor, state, .. }, memory) =
             (view_mut(monitor)?, slice_mut(memory, words)?);
         let verdict = CloudgapFrame::with(frame, |frame| Ok(monitor.watch(state, frame, memory)?))?;
-        Ok(CloudgapVerdict {
-            alarm: match verdict.alarm {
-                None => CloudgapAlarm::None,
-                Some(Cause::Change) => CloudgapAlarm::Change,
-                Some(Cause::Drift) => CloudgapAlarm::Drift,
-                Some(Cause::Blind) => CloudgapAlarm::Blind,
-            },
-            over: verdict.over,
-            empty: verdict.gap.is_none(),
-            gap: verdict.gap.map(Into::into).unwrap_or_default(),
-            drift: verdict.drift,
+        Ok(verdict.into())
+    })
+}
+
+/// As `cloudgap_watch`, for map `coordinates` that a float cannot hold. They are written to `frame`,
+/// which gives their count, their dimension and any weights.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cloudgap_watch_f64(
+    monitor: *mut CloudgapMonitor,
+    coordinates: *const f64,
+    frame: Option<&mut CloudgapFrame>,
+    memory: *mut u64,
+    words: usize,
+    verdict: Option<&mut MaybeUninit<CloudgapVerdict>>,
+) -> CloudgapStatus {
+    answer(verdict, || {
+        let (Watcher { monitor, state, .. }, memory) =
+            (view_mut(monitor)?, slice_mut(memory, words)?);
+        CloudgapFrame::with(frame, |frame| {
+            let coordinates = slice(coordinates, frame.coordinates().len())?;
+            Ok(monitor.watch_f64(state, coordinates, frame, memory)?.into())
         })
     })
 }

@@ -32,11 +32,12 @@ pub enum CloudgapStatus {
     Unlearned = 22,
     TooFewFrames = 23,
     Engine = 24,
+    Window = 25,
 }
 
 use CloudgapStatus as Status;
 
-const MESSAGES: [(Status, &CStr); 25] = [
+const MESSAGES: [(Status, &CStr); 26] = [
     (Status::Ok, c"success"),
     (Status::Null, c"a pointer that the call needs is NULL"),
     (
@@ -125,11 +126,15 @@ const MESSAGES: [(Status, &CStr); 25] = [
     ),
     (
         Status::TooFewFrames,
-        c"a monitor learns from at least 20 normal frames: give it more",
+        c"too few distances: sample at least 20 frames that have points, besides the reference",
     ),
     (
         Status::Engine,
         c"the monitor's method is not this engine's: open it with CLOUDGAP_ENGINE_ANY",
+    ),
+    (
+        Status::Window,
+        c"the monitor judges a sliding window: give it the frame from cloudgap_slide",
     ),
 ];
 
@@ -288,6 +293,7 @@ impl From<monitor::Error> for Status {
             Engine => Self::Engine,
             Room { .. } => Self::Room,
             Weighted => Self::Weights,
+            Window { .. } => Self::Window,
         }
     }
 }

@@ -14,7 +14,7 @@ pub use message::{MAX_MATCHES, Method, Nearby, Reply, Request, Usage};
 pub use server::{Meter, Server};
 
 /// The protocol's version. Adding a message at the end of an enum does not change it.
-pub const VERSION: u16 = 1;
+pub const VERSION: u16 = 2;
 
 /// The most bytes of a cloud or a file in one message.
 pub const CHUNK_BYTES: usize = 480;

@@ -24,7 +24,7 @@
 //! ```
 
 use super::sizes::DIGEST_HEAD;
-use super::{Engine, Error, Monitor, Needs, Network, Noise, Settings, Sizes};
+use super::{Engine, Error, Monitor, Needs, Network, Noise, ORIGIN_AXES, Settings, Sizes};
 use crate::Cloud;
 use crate::kernel::math::{self, ROUNDOFF};
 use crate::memory::{Arena, Word};
@@ -117,6 +117,16 @@ pub fn finish(file: &mut [u8], distances: &[f32]) -> Result<Noise, Error> {
     Noise::from_words(&words).ok_or(Error::Rate)?;
     model::amend(file, Tag::NOISE, bytemuck::must_cast_slice(&words))?;
     Ok(noise)
+}
+
+/// For a monitor that learned from frames that were measured from `origin`: stores that, so that it
+/// takes frames that are measured from 0.
+pub fn set_origin(file: &mut [u8], origin: [f64; ORIGIN_AXES]) -> Result<(), Error> {
+    let mut settings = Monitor::with_engine(file, Engine::NONE)?.settings;
+    (settings.origin.iter_mut().zip(origin)).for_each(|(stored, given)| *stored += given);
+    let mut buffer = [0; SETTINGS_BYTES];
+    let settings = postcard::to_slice(&settings, &mut buffer).map_err(|_| Error::Corrupt)?;
+    Ok(model::amend(file, Tag::MONITOR, settings)?)
 }
 
 /// Fills the digest, and gives the points to store.

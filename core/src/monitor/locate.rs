@@ -25,7 +25,8 @@ const MISSING_WINS: f32 = 4.0;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Change {
-    /// The first three coordinates of the patch's middle point, after the recipe, then zeros.
+    /// The first three coordinates of the patch's middle point, then zeros. They are the frame's
+    /// own, as the recipe centres and scales them.
     pub position: [f32; 3],
     /// That point's row in the frame after the recipe, or in the reference if it is `missing`.
     pub row: u32,
@@ -50,8 +51,8 @@ struct Patch {
 }
 
 impl Monitor<'_> {
-    /// Where a frame that has been through the recipe differs from the reference. Costs about two
-    /// Hausdorff distances. `memory` needs [`Sizes::words`](super::Sizes::words).
+    /// Where a frame differs from the reference, once [`watch`](Self::watch) has had it. Costs about
+    /// two Hausdorff distances. `memory` needs [`Sizes::words`](super::Sizes::words).
     #[inline(never)]
     pub fn locate(&self, frame: Cloud, memory: &mut [Word]) -> Result<Change, Error> {
         self.check_memory(&frame, memory)?;
@@ -84,7 +85,13 @@ impl Monitor<'_> {
         let shifts = (0..=u16::MAX).zip(mean.iter().zip(before).map(|(now, then)| now - then));
         let larger = |a: (u16, f32), b: (u16, f32)| if b.1.abs() > a.1.abs() { b } else { a };
         let (axis, shift) = shifts.fold((0, 0.0), larger);
-        let coordinate = |axis| point.and_then(|point| point.coordinates.get(axis).copied());
+        let coordinate = |axis| {
+            let offset = *point?.coordinates.get(axis)?;
+            Some(match self.settings.has_origin() {
+                true => (self.settings.scaled_origin(axis) + f64::from(offset)) as f32,
+                false => offset,
+            })
+        };
         Ok(Change {
             position: [0, 1, 2].map(|axis| coordinate(axis).unwrap_or_default()),
             row: point.map_or(0, |point| point.row as u32),

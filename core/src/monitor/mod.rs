@@ -45,6 +45,7 @@ use crate::model::Model;
 use crate::prepare::Points;
 use crate::transport::Solution;
 use crate::{Cloud, Gpw, ProductNet, cloud, gpw, memory, model, prepare, productnet, transport};
+use core::num::NonZeroU32;
 
 /// Why a monitor could not be made, read or run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -69,7 +70,10 @@ pub enum Error {
     Slack,
     #[error("a model takes all the points: use a solver to leave out a share of them")]
     Share,
-    #[error("{found} normal frames are too few to learn from: give at least {MIN_FRAMES}")]
+    #[error(
+        "{found} distances are too few to learn from: sample at least {MIN_FRAMES} frames that have \
+         points, besides the reference"
+    )]
     TooFewFrames { found: usize },
     #[error("a distance to learn from is negative or infinite: pass those that `sample` gave")]
     BadDistance,
@@ -85,6 +89,8 @@ pub enum Error {
     Room { needed: usize, given: usize },
     #[error("a sliding window takes points of equal weight: leave the weights out")]
     Weighted,
+    #[error("the monitor judges windows of {points} points: give it what `Window::slide` gives")]
+    Window { points: u32 },
     #[error(transparent)]
     Workspace(#[from] memory::TooSmall),
     #[error(transparent)]
@@ -144,7 +150,8 @@ impl<'a> Monitor<'a> {
         &self.noise
     }
 
-    /// The cloud that frames are compared with, after the recipe. With GPW, it is projected.
+    /// The cloud that frames are compared with, from the origin and after the recipe. With GPW, it
+    /// is projected.
     pub fn reference(&self) -> Cloud<'a> {
         self.reference
     }
@@ -159,16 +166,53 @@ impl<'a> Monitor<'a> {
         self.network.as_ref().map(Network::model)
     }
 
-    /// Takes a frame through the recipe, in place, measures it and judges it. A frame with no
-    /// point left is not an error: it has no [`gap`](Verdict::gap). After an error, `state` has not
-    /// changed. `memory` needs [`Sizes::words`].
+    /// The same monitor for frames, and positions, that are measured from `origin` and not from 0.
+    pub fn with_origin(mut self, origin: [f64; ORIGIN_AXES]) -> Self {
+        let stored = self
+            .file
+            .value(model::Tag::MONITOR)
+            .unwrap_or(self.settings);
+        let axes = self.settings.origin.iter_mut().zip(stored.origin);
+        for ((left, stored), given) in axes.zip(origin) {
+            *left = stored - given;
+        }
+        self
+    }
+
+    /// Takes a frame as the sensor gave it, prepares it in place, measures it and judges it. A frame
+    /// with no point left is not an error: it has no [`gap`](Verdict::gap). After an error, `state`
+    /// has not changed. `memory` needs [`Sizes::words`].
     pub fn watch(
         &self,
         state: &mut State,
         frame: &mut Points,
         memory: &mut [Word],
     ) -> Result<Verdict, Error> {
+        if let Some(points) = self.settings.window.map(NonZeroU32::get)
+            && ![0, points as usize].contains(&frame.rows())
+        {
+            return Err(Error::Window { points });
+        }
         self.judge(state, self.measure(frame, memory)?)
+    }
+
+    /// As [`watch`](Self::watch), for map `coordinates` that `f32` cannot hold. They are written to
+    /// `frame`, which has as many values, and any weights.
+    pub fn watch_f64(
+        &self,
+        state: &mut State,
+        coordinates: &[f64],
+        frame: &mut Points,
+        memory: &mut [Word],
+    ) -> Result<Verdict, Error> {
+        let (needed, given) = (coordinates.len(), frame.coordinates().len());
+        if needed != given {
+            return Err(Error::Room { needed, given });
+        }
+        frame.narrow_from(coordinates, &self.settings.origin);
+        let mut moved = *self;
+        moved.settings.origin = [0.0; ORIGIN_AXES];
+        moved.watch(state, frame, memory)
     }
 
     /// The first half of [`watch`](Self::watch): a frame's distance from the reference, or `None`

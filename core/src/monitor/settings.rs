@@ -1,7 +1,7 @@
 //! What is fixed when a monitor is made.
 
 use super::Error;
-use crate::prepare::{self, Points, Recipe};
+use crate::prepare::{self, Points, Recipe, Scale};
 use crate::transport::{self, Stop, exact};
 use crate::{Metric, cloud};
 use core::num::NonZeroU32;
@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 
 /// How many leading axes can have an [`origin`](Settings::origin).
 pub const ORIGIN_AXES: usize = 4;
+
+/// Unless told otherwise, a transport solver gets at most this many points of a frame.
+const SOLVER_POINTS: NonZeroU32 = NonZeroU32::new(1024).unwrap();
 
 /// How a frame's distance is found. Stored files hold the variant's position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,8 +97,8 @@ pub struct Settings {
     pub window: Option<NonZeroU32>,
     /// The readings that came at a time, if the host cut them from one long table.
     pub batch: Option<NonZeroU32>,
-    /// Subtracted from the leading axes of map coordinates, before they are narrowed to `f32`.
-    /// It is 0 for points in a sensor's own frame.
+    /// The monitor subtracts this from the leading axes of every frame, so that map coordinates keep
+    /// their precision. It is 0 for points in a sensor's own frame.
     pub origin: [f64; ORIGIN_AXES],
     /// Hashes of the axes' names, in order and sorted, or zeros. With them, a host can refuse
     /// frames whose columns are in another order.
@@ -121,6 +124,31 @@ impl Settings {
             batch: None,
             origin: [0.0; ORIGIN_AXES],
             columns: [0; 2],
+        }
+    }
+
+    /// With at most 1,024 points in a frame, if a W1 or W2 solver has no other limit.
+    pub fn with_solver_limit(mut self) -> Self {
+        let is_solver = self.method != Method::ProductNet && self.metric != Metric::Hausdorff;
+        if is_solver && self.window.is_none_or(|points| points > SOLVER_POINTS) {
+            self.recipe.points = self.recipe.points.or(Some(SOLVER_POINTS));
+        }
+        self
+    }
+
+    /// Whether the origin is not 0. It reads bits, since `f64` is slow on a microcontroller.
+    pub fn has_origin(&self) -> bool {
+        self.origin.iter().any(|axis| axis.to_bits() << 1 != 0)
+    }
+
+    /// The origin along an axis, as the recipe scales it. It is 0 if the recipe centres that axis.
+    pub fn scaled_origin(&self, axis: usize) -> f64 {
+        let origin = self.origin.get(axis).copied().unwrap_or_default();
+        match self.recipe.scales.get(axis) {
+            _ if self.recipe.centre => 0.0,
+            Some(Scale::Deviation(_)) => 0.0,
+            Some(&Scale::Times(factor)) => origin * f64::from(factor),
+            _ => origin,
         }
     }
 
@@ -159,13 +187,16 @@ impl Settings {
         }
     }
 
-    /// Takes a frame through the recipe, and says whether a point is left.
+    /// Moves a frame to the origin and takes it through the recipe, and says whether a point is left.
     pub(super) fn prepare(&self, frame: &mut Points) -> Result<bool, Error> {
         use cloud::Error::{Empty, Weightless};
         if frame.rows() == 0 {
             return Ok(false);
         }
         self.check_dims(frame.dims())?;
+        if self.has_origin() {
+            frame.translate(&self.origin);
+        }
         match self.recipe.apply(frame) {
             Ok(_) => Ok(true),
             Err(prepare::Error::NothingLeft | prepare::Error::Cloud(Empty | Weightless)) => {

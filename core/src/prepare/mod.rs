@@ -22,6 +22,7 @@ mod pose;
 mod reduce;
 mod sensor;
 mod steps;
+mod translate;
 
 pub use micromath::{Quaternion, vector::F32x3};
 pub use points::Points;

@@ -106,7 +106,7 @@ pub struct Args {
     max_iterations: Option<u32>,
     #[command(flatten)]
     prepare: PrepareArgs,
-    /// Reduce frames to at most N points [default: 1024 for a w1 or w2 solver, if they have more]
+    /// Reduce frames to at most N points [default: twice the largest; at most 1024 for a w1 or w2 solver]
     #[arg(long, value_name = "N", value_parser = values::points, help_heading = "Preprocessing")]
     points: Option<NonZeroU32>,
     #[command(flatten)]

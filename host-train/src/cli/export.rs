@@ -46,7 +46,8 @@ enum Stored<'a> {
 }
 
 impl Stored<'_> {
-    /// Refuses to size buffers for clouds that the exact solver would then turn down.
+    /// Refuses to size buffers for clouds that the exact solver would then turn down, or for less
+    /// than a monitor's own frames.
     fn check_points(&self, points: usize) -> Result<()> {
         let half = exact::MAX_POINTS / 2;
         let (left, most) = match self {
@@ -55,6 +56,12 @@ impl Stored<'_> {
             Self::Gallery(gallery) => (gallery.settings().recipe.most_left(points), half),
             Self::Monitor(monitor) => {
                 let sizes = monitor.sizes(points)?;
+                let least = (monitor.settings().window)
+                    .map_or(sizes.reference_points, |window| window.get() as usize);
+                ensure!(
+                    sizes.frame_points >= monitor.sizes(least)?.frame_points,
+                    "its own frames have {least} points: leave --points out, or calibrate with it"
+                );
                 if !matches!(sizes.needs, Needs::Exact | Needs::Gpw(_)) {
                     return Ok(());
                 }
@@ -101,6 +108,16 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
     );
     if let Some(points) = points {
         stored.check_points(points)?;
+    }
+    if let (Stored::Monitor(monitor), None) = (&stored, points)
+        && let settings = monitor.settings()
+        && settings.window.or(settings.recipe.points).is_none()
+    {
+        eprintln!(
+            "note: this monitor does not know how large its frames are, so the workspace is for {} \
+             points and a larger frame is an error: give --points, or calibrate again",
+            crate::monitor::usual_points(monitor)
+        );
     }
     let mut paths = Vec::new();
     if let Some(folder) = &args.rust {

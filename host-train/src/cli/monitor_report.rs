@@ -55,12 +55,18 @@ pub fn steps(settings: &Settings) -> Vec<String> {
     steps
 }
 
+/// The [`steps`] of a frame that has too few points to be reduced.
+pub fn steps_within_limit(settings: &Settings) -> Vec<String> {
+    let mut unlimited = *settings;
+    unlimited.recipe.points = None;
+    steps(&unlimited)
+}
+
 impl MonitorReport {
     pub fn new(path: &Path, monitor: &Monitor) -> Self {
         let (settings, noise) = (monitor.settings(), monitor.noise());
         let points = monitor::usual_points(monitor);
         let words = monitor.sizes(points).map(|sizes| sizes.device_words()[0]);
-        let has_origin = settings.origin.iter().any(|&axis| axis != 0.0);
         let origin = settings.origin.into_iter().take(settings.dims.into());
         Self {
             file: path.display().to_string(),
@@ -73,7 +79,7 @@ impl MonitorReport {
             steps: steps(settings),
             slide: settings.window,
             window: settings.batch,
-            origin: origin.filter(|_| has_origin).collect(),
+            origin: origin.filter(|_| settings.has_origin()).collect(),
             frames: noise.frames,
             noise_mean: noise.mean,
             noise_deviation: noise.deviation,
@@ -130,7 +136,7 @@ impl fmt::Display for MonitorReport {
             row(
                 "origin",
                 format!(
-                    "{:?}; a device must subtract it from its frames",
+                    "{:?}, which the monitor subtracts from each frame",
                     self.origin
                 ),
             )?;

@@ -13,7 +13,7 @@ use cloudgap_core::gallery::{self, Gallery, Options};
 use cloudgap_core::link::{
     CHUNK_BYTES, Description, Method, ModelInfo, Nearby, Reply, Request, Usage, VERSION,
 };
-use cloudgap_core::monitor::{Change, Verdict};
+use cloudgap_core::monitor::{Change, ORIGIN_AXES, Verdict};
 use cloudgap_core::productnet::Estimate;
 use cloudgap_core::storage::Kind;
 use cloudgap_core::transport::{Side, Solution, Stop};
@@ -262,7 +262,26 @@ impl Device {
 
     /// Shows the monitor its next frame.
     pub fn watch(&mut self, frame: &Narrowed) -> Result<(Watched, Usage)> {
+        self.watch_from(frame, [0.0; ORIGIN_AXES])
+    }
+
+    /// The same for a frame that is measured from `origin`, as a change's position then is.
+    pub fn watch_from(
+        &mut self,
+        frame: &Narrowed,
+        origin: [f64; ORIGIN_AXES],
+    ) -> Result<(Watched, Usage)> {
         self.send(Side::A, frame)?;
+        if origin != [0.0; ORIGIN_AXES] {
+            self.tell(Request::Begin {
+                side: Side::B,
+                points: 1,
+                dims: 2 * ORIGIN_AXES as u32,
+                weighted: false,
+            })?;
+            let bytes = &origin.map(f64::to_le_bytes).concat();
+            self.tell(Request::Values { offset: 0, bytes })?;
+        }
         let answer = ask!(self.line, Request::Watch,
             Reply::Watched { verdict, change, usage } => (Watched { verdict, change }, usage))?;
         Ok(self.counted(answer))

@@ -83,8 +83,7 @@ pub const DIMS: usize = {dims};
 #[allow(dead_code)]
 pub const ENGINE: cloudgap_core::monitor::Engine = cloudgap_core::monitor::Engine::{engine};
 
-/// The sizes that decide its memory. For another sensor's frames, change a field:
-/// `Sizes {{ frame_points: 360, ..SIZES }}.words()`.
+/// The sizes that decide its memory.
 #[rustfmt::skip]
 pub const SIZES: cloudgap_core::monitor::Sizes = cloudgap_core::monitor::Sizes {{
     dims: DIMS,

@@ -2,21 +2,27 @@
 
 use super::feed::{self, Feed};
 use super::flicker::{Counts, MOST_THRESHOLD};
+use super::length::Length;
 use super::{MAX_VALUES, Options};
 use crate::cloud::{Cloud, Narrowed};
 use crate::model::ModelFile;
 use crate::prepare;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use cloudgap_core::Bounds;
 use cloudgap_core::model::Model;
 use cloudgap_core::monitor::learn::{self, Source};
-use cloudgap_core::monitor::{Monitor, Settings, Sizes, State};
+use cloudgap_core::monitor::{MIN_FRAMES, Monitor, ORIGIN_AXES, Settings, Sizes, State};
 use cloudgap_core::transport::Solution;
 use rayon::prelude::*;
+use std::num::NonZeroU32;
 
 /// The reference is the most typical of this many first frames that have points, so one bad frame
 /// does no harm.
 const CANDIDATES: usize = 5;
+
+/// A monitor takes frames this many times the largest normal one whole, since what comes into a scene
+/// can add returns. It reduces larger ones, on the host as on a device, so that its memory is bounded.
+const HEADROOM: usize = 2;
 
 /// A monitor, and what its own normal frames make of it.
 #[derive(Clone, Debug)]
@@ -37,17 +43,21 @@ pub struct Calibrated {
 type Placed = (usize, Narrowed);
 
 /// A monitor that is still learning, and its frames' distances so far.
-struct Draft {
+struct Draft<'m> {
+    settings: Settings,
+    model: Option<Source<'m>>,
     words: Vec<u32>,
     distances: Vec<f32>,
 }
 
-impl Draft {
-    fn new(words: Vec<u32>) -> Self {
-        Self {
-            words,
+impl<'m> Draft<'m> {
+    fn new(settings: Settings, model: Option<Source<'m>>, reference: &Narrowed) -> Result<Self> {
+        Ok(Self {
+            words: begin(&settings, model, reference.clone())?,
+            settings,
+            model,
             distances: Vec::new(),
-        }
+        })
     }
 
     fn sample(&mut self, frames: &mut [Placed]) -> Result<()> {
@@ -56,8 +66,22 @@ impl Draft {
         Ok(())
     }
 
+    /// Sets the limit on a frame's points, from those of the `largest` normal frame.
+    fn limit(&mut self, reference: &Narrowed, largest: usize) -> Result<()> {
+        let draft = Monitor::from_bytes(bytemuck::cast_slice(&self.words))?;
+        let (largest, recipe) = (
+            largest.max(draft.reference().rows()),
+            &mut self.settings.recipe,
+        );
+        recipe.points = NonZeroU32::new(recipe.most_left(HEADROOM * largest).try_into()?);
+        self.words = begin(&self.settings, self.model, reference.clone())?;
+        Ok(())
+    }
+
     fn finish(mut self) -> Result<(ModelFile, Vec<f32>)> {
-        learn::finish(bytemuck::cast_slice_mut(&mut self.words), &self.distances)?;
+        let bytes = bytemuck::cast_slice_mut(&mut self.words);
+        learn::finish(bytes, &self.distances)?;
+        learn::set_origin(bytes, self.settings.origin)?;
         let file = ModelFile::from_bytes(bytemuck::cast_slice(&self.words))?;
         Ok((file, self.distances))
     }
@@ -83,21 +107,26 @@ pub fn calibrate(
     {
         empty += 1;
     }
-    let (place, sample) = clouds
-        .next()
-        .context("no frame has a point: check the sensor, and any --range")?;
-    let sample = sample?;
-    let (settings, model) = options.settle(&sample)?;
+    let first = clouds.by_ref().take(CANDIDATES).map(|(_, cloud)| cloud);
+    let first = first.collect::<Result<Vec<_>>>()?;
+    ensure!(
+        !first.is_empty(),
+        "no frame has a point: check the sensor, and any --range"
+    );
+    let (settings, model) = options.settle(&first)?;
     let rival = options.for_flicker().filter(|_| model.is_some());
-    let rival = rival.map(|rival| rival.settle(&sample)).transpose()?;
+    let rival = rival.map(|rival| rival.settle(&first)).transpose()?;
     let rival = rival.map(|(settings, _)| settings);
     let model = model.as_ref().map(ModelFile::model);
     let mut feed = Feed::new(&settings)?;
-    let mut clouds = [(place, Ok(sample))].into_iter().chain(clouds);
+    let mut clouds = (empty..).zip(first.into_iter().map(Ok)).chain(clouds);
+    let mut length = Length::new(options, empty);
     let mut next = |feed: &mut Feed| -> Result<Option<Placed>> {
         for (place, cloud) in &mut clouds {
+            let cloud = cloud?;
+            length.add(&cloud);
             if let Some(frame) = feed
-                .next(&cloud?)
+                .next(&cloud)
                 .with_context(|| format!("frame {place}"))?
             {
                 return Ok(Some((place, frame)));
@@ -122,19 +151,17 @@ pub fn calibrate(
             found += usize::from(frame.1.len() > 0);
             waiting.extend((found > 0).then_some(frame));
         }
-        ensure!(
-            !waiting.is_empty(),
-            "the log has fewer points than --slide: give a longer one"
-        );
+        if waiting.is_empty() {
+            let advice = length.too_short(0, empty);
+            bail!("the log has fewer points than --slide, so {advice}");
+        }
         feed.clear();
         waiting.remove(most_typical(&settings, model, &waiting)?).1
     };
 
-    let mut rival = rival
-        .and_then(|settings| begin(&settings, None, reference.clone()).ok())
-        .map(Draft::new);
-    let words = begin(&settings, model.map(Source::Carried), reference);
-    let mut draft = Draft::new(words.context("the reference")?);
+    let mut rival = rival.and_then(|settings| Draft::new(settings, None, &reference).ok());
+    let draft = Draft::new(settings, model.map(Source::Carried), &reference);
+    let mut draft = draft.context("the reference")?;
     let (mut places, mut counts) = (Vec::new(), Counts::NONE);
     loop {
         while waiting.len() < feed.batch()
@@ -160,20 +187,25 @@ pub fn calibrate(
         }
         rival.take_if(|_| counts.are_steady());
     }
-    let (mut file, mut distances) = draft.finish()?;
+    let found = draft.distances.iter().filter(|x| !x.is_nan()).count();
+    empty += draft.distances.len() - found;
+    ensure!(found >= MIN_FRAMES, length.too_short(found, empty));
+    let finish = |mut draft: Draft| {
+        if options.slide.or(options.recipe.points).is_none() {
+            draft.limit(&reference, counts.range[1])?;
+        }
+        draft.finish()
+    };
+    let (mut file, mut distances) = finish(draft)?;
     if let Some(rival) = rival.filter(|_| counts.flicker()) {
         let threshold = |file: &ModelFile| file.monitor().map(|monitor| monitor.noise().threshold);
-        let learned = rival.finish()?;
+        let learned = finish(rival)?;
         if threshold(&learned.0)? <= MOST_THRESHOLD * threshold(&file)? {
             (file, distances) = learned;
         }
     }
     Ok(Calibrated {
-        empty: empty
-            + distances
-                .iter()
-                .filter(|distance| distance.is_nan())
-                .count(),
+        empty,
         points: counts.range,
         flicker: counts.flicker(),
         first_alarm: first_alarm(&file.monitor()?, &distances)?.map(|index| places[index]),
@@ -181,7 +213,12 @@ pub fn calibrate(
     })
 }
 
+/// A draft for frames that are measured from the settings' origin, as the feed gives them.
 fn begin(settings: &Settings, model: Option<Source>, mut reference: Narrowed) -> Result<Vec<u32>> {
+    let settings = &Settings {
+        origin: [0.0; ORIGIN_AXES],
+        ..*settings
+    };
     let file = model.map(|(Source::Carried(model) | Source::Apart(model))| model);
     let sizes = Sizes::to_learn(settings, file, reference.len())?;
     ensure!(

@@ -16,6 +16,7 @@
 mod calibrate;
 mod feed;
 mod flicker;
+mod length;
 mod options;
 mod watch;
 
@@ -58,8 +59,8 @@ pub(crate) fn method_name(method: Method) -> &'static str {
     }
 }
 
-/// The frames that firmware's buffers are sized for, unless it says: the recipe's budget or the
-/// window, or else twice the reference, since what comes into a scene can add returns.
+/// The frames that firmware's buffers are sized for, unless it says: the window or the recipe's
+/// limit. A monitor that has neither gets twice its reference.
 pub(crate) fn usual_points(monitor: &Monitor) -> usize {
     let settings = monitor.settings();
     let limit = settings.window.or(settings.recipe.points);

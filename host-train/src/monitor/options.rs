@@ -12,9 +12,6 @@ use cloudgap_core::productnet::{Frame, builtin};
 use cloudgap_core::{Metric, transport};
 use std::num::NonZeroU32;
 
-/// Unless told otherwise, a transport solver gets at most this many points of a larger frame.
-const SOLVER_POINTS: NonZeroU32 = NonZeroU32::new(1024).unwrap();
-
 /// The choices for a monitor. Those left as `None` follow the method and the data.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -46,8 +43,9 @@ pub struct Options {
 }
 
 impl Options {
-    /// The settings and the model for frames like `sample`.
-    pub(super) fn settle(&self, sample: &Cloud) -> Result<(Settings, Option<ModelFile>)> {
+    /// The settings and the model for frames like these `first` ones, of which there is at least one.
+    pub(super) fn settle(&self, first: &[Cloud]) -> Result<(Settings, Option<ModelFile>)> {
+        let sample = &first[0];
         let (method, metric, model) = self.choose(sample.dims())?;
         let is_hausdorff = metric == Metric::Hausdorff;
         ensure!(
@@ -69,30 +67,11 @@ impl Options {
         );
 
         let mut recipe = self.recipe;
-        let points = self
-            .slide
-            .map_or(sample.len(), |points| points.get() as usize);
-        if method != Method::ProductNet && !is_hausdorff && points > SOLVER_POINTS.get() as usize {
-            recipe.points = recipe.points.or(Some(SOLVER_POINTS));
+        if self.slide.is_some() {
+            // A window gathers its readings before the recipe can centre them.
+            (recipe.centre, recipe.scales) = (false, Recipe::NONE.scales);
         }
-        if method == Method::Sinkhorn {
-            let kept = (recipe.points).map_or(points, |most| points.min(most.get() as usize));
-            limits::check_sweeps(kept.saturating_mul(kept), self.max_iterations.is_some())?;
-        }
-        // A window gathers its readings before the recipe can centre them.
-        let before_window = Recipe {
-            centre: false,
-            scales: Recipe::NONE.scales,
-            ..recipe
-        };
-        let mut origin = prepare::stored_origin(
-            if self.slide.is_some() {
-                &before_window
-            } else {
-                &recipe
-            },
-            sample,
-        );
+        let mut origin = prepare::to_store(&recipe, &prepare::origin(&recipe, first));
         // These measure points from a centre of their own, which a device cannot move.
         let has_centre = |model: &ModelFile| {
             !(model.productnet()).is_ok_and(|net| net.settings().frame == Frame::Own)
@@ -115,14 +94,21 @@ impl Options {
             share: share.unwrap_or(usual.share),
             tolerance: self.tolerance.unwrap_or(usual.tolerance),
             max_iterations: self.max_iterations.unwrap_or(usual.max_iterations),
-            recipe,
+            recipe: self.recipe,
             rule: self.rule,
             window: self.slide,
             batch: self.window,
             origin,
             columns: sample.column_hashes(),
             ..usual
-        };
+        }
+        .with_solver_limit();
+        if method == Method::Sinkhorn {
+            let largest = first.iter().map(Cloud::len).fold(0, usize::max);
+            let points = self.slide.map_or(largest, |points| points.get() as usize);
+            let kept = settings.recipe.most_left(points);
+            limits::check_sweeps(kept.saturating_mul(kept), self.max_iterations.is_some())?;
+        }
         settings.check()?;
         Ok((settings, model))
     }

@@ -2,10 +2,8 @@
 
 use super::feed::{self, Feed};
 use crate::cloud::{Cloud, Narrowed};
-use crate::prepare;
 use anyhow::Result;
 use cloudgap_core::monitor::{Change, Monitor, Settings, State, Verdict};
-use cloudgap_core::prepare::Scale;
 use rayon::prelude::*;
 
 /// A monitor part of the way through a log.
@@ -22,7 +20,7 @@ pub struct Reading {
     pub verdict: Verdict,
     /// Whether a sliding window is not yet full, so that nothing was judged.
     pub filling: bool,
-    /// Where it differs from the reference, while the alarm is on.
+    /// Where it differs from the reference, while the alarm is on. See [`position`].
     pub change: Option<Change>,
 }
 
@@ -32,7 +30,8 @@ impl<'m> Watcher<'m> {
         monitor.sizes(1)?;
         monitor.judge(&mut State::new(), None)?;
         Ok(Self {
-            monitor,
+            // The feed subtracts the origin, before map coordinates are narrowed.
+            monitor: monitor.with_origin(monitor.settings().origin),
             state: State::new(),
             feed: Feed::new(monitor.settings())?,
         })
@@ -90,28 +89,12 @@ impl Reading {
     };
 }
 
-/// A change's position in the log's own coordinates, as the recipe left them.
+/// A [`Reading`]'s position in the log's own coordinates, as the recipe left them.
 pub fn position(settings: &Settings, change: &Change) -> Vec<f64> {
-    let Settings {
-        recipe,
-        origin,
-        dims,
-        ..
-    } = settings;
     let place = |(axis, offset): (usize, &f32)| {
-        let factor = match recipe.scales[axis] {
-            _ if prepare::is_centred(recipe, axis) => 0.0,
-            Scale::Times(factor) => factor.into(),
-            _ => 1.0,
-        };
         // By way of its shortest decimal, so that 0.1 is not shown as 0.10000000149.
-        origin[axis] * factor + offset.to_string().parse().unwrap_or(f64::NAN)
+        settings.scaled_origin(axis) + offset.to_string().parse().unwrap_or(f64::NAN)
     };
-    change
-        .position
-        .iter()
-        .take((*dims).into())
-        .enumerate()
-        .map(place)
-        .collect()
+    let offsets = change.position.iter().take(settings.dims.into());
+    offsets.enumerate().map(place).collect()
 }

@@ -292,8 +292,20 @@ fn exports_are_sized_for_the_frames_asked_for() {
     );
     desk.run("export room.cgm --c out --points 64 --name */x\"\\y");
     assert!(desk.text("out/x_y.h").contains("#define X_Y_POINTS 64\n"));
+    desk.refuses("export room.cgm --c out --points 59", "frames have 60");
     desk.refuses("export room.cgm --c out --name time", "would hide a header");
     desk.write("out/mine.c", "int mine;");
     desk.refuses("export room.cgm --c out --name mine", "is not an export");
     assert!(!desk.path("out/mine.h").exists());
+}
+
+#[test]
+fn only_a_frame_over_twice_the_largest_normal_one_is_reduced_and_says_so() {
+    let desk = room();
+    desk.json("calibrate normal.csv -o room.cgm");
+    let joined = |scans| (0..scans).flat_map(|seed| scan(seed, false)).collect();
+    write_log(&desk, "large.csv", [2, 3].map(joined));
+    let lines = desk.run("watch room.cgm large.csv --json").lines();
+    assert_eq!(lines[0]["steps"], serde_json::json!([]));
+    assert_eq!(lines[1]["steps"], serde_json::json!(["at most 120 points"]));
 }

@@ -1,6 +1,7 @@
 //! Files of format 1, which every later release must open with the same answers. Never remake them.
 //!
-//! Each was calibrated on 40 frames of the square below, with up to 0.01 of noise on each coordinate.
+//! Those here were calibrated on 40 frames of the square below, with up to 0.01 of noise on each
+//! coordinate. `wall.cgm` has an origin, and tests/suite/exported watches a flat wall with it.
 
 use cloudgap::Cloud;
 use cloudgap::monitor::{self, Watcher};

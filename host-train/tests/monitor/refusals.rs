@@ -9,7 +9,10 @@ fn calibrate_names_what_is_wrong() {
     write_log(&desk, "blank.csv", vec![vec![f64::NAN; 2]; 30]);
     desk.table("weighted.csv", "x,weight", &[1.0, 2.0, 3.0, 4.0]);
     for (line, cause) in [
-        ("normal.csv#0..20", "give at least 20"),
+        (
+            "normal.csv#0..20",
+            "20 frames are too few to learn from: give at least 21",
+        ),
         ("blank.csv", "no frame has a point"),
         ("normal.csv --range 50..", "no frame has a point"),
         ("normal.csv --false-alarms 1", "0.01 is 1%"),
@@ -45,6 +48,31 @@ fn calibrate_names_what_is_wrong() {
         desk.refuses(&format!("calibrate {line} -o room.cgm"), cause);
     }
     assert!(!desk.path("room.cgm").exists());
+}
+
+#[test]
+fn the_number_of_frames_that_calibrate_asks_for_is_just_enough() {
+    let desk = room();
+    let gappy = |seed| match seed {
+        0 | 1 | 4 | 9 => vec![f64::NAN; 2],
+        _ => crate::scan(seed, false),
+    };
+    write_log(&desk, "gappy.csv", (0..60).map(gappy));
+    for (log, given) in [("normal", 1), ("normal", 4), ("normal", 19), ("gappy", 12)] {
+        for flags in [
+            "",
+            "--reference normal.csv#199",
+            "--slide 150",
+            "--slide 150 --reference normal.csv#199",
+        ] {
+            let line = |frames| format!("calibrate {log}.csv#0..{frames} -o room.cgm {flags}");
+            let refusal = desk.run(line(given).trim()).err;
+            let asked = refusal.split_once("give at least ").expect(&refusal).1;
+            let asked: usize = asked.trim().parse().unwrap();
+            desk.refuses(line(asked - 1).trim(), &format!("give at least {asked}"));
+            assert_eq!(desk.json(line(asked).trim())["frames"], 20);
+        }
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The firmware's application and the host's client, joined on the host.
 
 mod bench;
+mod monitor;
 
 use anyhow::Result;
 use bench::{BANK_BYTES, Chip, MEMORY_WORDS};

@@ -3,7 +3,7 @@
 mod guides;
 mod inputs;
 mod links;
-mod page;
+pub mod page;
 mod reader;
 
 use anyhow::{Result, ensure};

@@ -212,8 +212,7 @@ fn accept_model(file: &[u8], mut workspace: &mut [Word]) -> Result<(), Refusal> 
         let monitor = Monitor::from_bytes(file)?;
         let settings = monitor.settings();
         memory::values(&mut workspace, watch::window_values(settings))?;
-        let points = settings.window.map_or(1, |points| points.get() as usize);
-        need(monitor.sizes(points)?.words(), workspace)?;
+        watch::check_room(&monitor, workspace)?;
         model = monitor.model();
     }
     model.map_or(Ok(()), |model| Network::of(model)?.self_test(workspace))

@@ -4,6 +4,7 @@
 use super::refusal::{Refusal, need};
 use crate::cloud::{self, Cloud};
 use crate::memory::Word;
+use crate::monitor::ORIGIN_AXES;
 use crate::prepare::Points;
 use crate::transport::Side;
 
@@ -113,6 +114,14 @@ impl<'a> Memory<'a> {
         let a = whole(self.clouds[0])?.split_off(&mut rest)?;
         let b = whole(self.clouds[1])?.split_off(&mut rest)?;
         Ok(([a.into_cloud()?, b.into_cloud()?], rest))
+    }
+
+    /// The point that cloud A is measured from, if side B holds one: an `f64` for each axis.
+    pub fn origin(&self) -> Option<[f64; ORIGIN_AXES]> {
+        let [a, b] = self.clouds.map(|cloud| whole(cloud).ok());
+        b.filter(|b| b.values == ORIGIN_AXES * VALUES_A_WORD && b.dims == b.values)?;
+        let words = self.words.get(self.window_words + a?.words()..)?;
+        Some(words.first_chunk()?.map(f64::from_bits))
     }
 
     /// Cloud A, which is then forgotten, since a recipe changes it in place.

@@ -15,6 +15,11 @@ pub enum Refusal {
          points, or a smaller model"
     )]
     Memory { needed: usize, left: usize },
+    #[error(
+        "the monitor takes frames of {points} points but the device has working memory for {room}: \
+         calibrate again with --points {room}"
+    )]
+    LargeFrames { points: usize, room: usize },
     #[error("these bytes do not follow on from the last: begin again")]
     OutOfOrder,
     #[error("the device does not hold the whole cloud, and may have been reset: send it again")]

@@ -4,13 +4,38 @@ use super::memory::Parts;
 use super::refusal::{Refusal, need};
 use super::{Application, Meter, timed};
 use crate::link::Reply;
-use crate::monitor::{Settings, State, Window};
+use crate::memory::{Word, words_for};
+use crate::monitor::{Monitor, Settings, Sizes, State, Window};
 use crate::storage::MappedFlash;
 
 /// The values that a monitor's sliding window keeps between frames.
 pub fn window_values(settings: &Settings) -> usize {
     let points = settings.window.map_or(0, |points| points.get() as usize);
     Window::storage_len(points, settings.dims.into())
+}
+
+/// Refuses a monitor whose largest frame `memory` could not hold and judge.
+pub fn check_room(monitor: &Monitor, memory: &[Word]) -> Result<(), Refusal> {
+    let (settings, reference) = (monitor.settings(), monitor.reference().rows());
+    let limit = settings.window.or(settings.recipe.points);
+    let sizes = monitor.sizes(limit.map_or(reference, |points| points.get() as usize))?;
+    let words = |points: usize| {
+        let reduced = Sizes {
+            frame_points: points,
+            reference_points: points.min(reference),
+            ..sizes
+        };
+        // A frame arrives whole, and a window's has its own storage.
+        let arriving = settings.window.map_or(points.max(reference), |_| 1);
+        let frame = words_for::<f32>(arriving.saturating_mul(sizes.dims));
+        reduced.words().saturating_add(frame)
+    };
+    let points = sizes.frame_points;
+    let fitting = (1..points.min(memory.len()) + 1).rfind(|&room| words(room) <= memory.len());
+    match fitting {
+        Some(room) if room < points => Err(Refusal::LargeFrames { points, room }),
+        _ => need(words(points), memory),
+    }
 }
 
 impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
@@ -25,12 +50,16 @@ impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
 
     #[inline(never)]
     pub(super) fn watch(&mut self) -> Result<Reply<'_>, Refusal> {
+        let origin = self.memory.origin();
         let Parts {
             window: storage,
             points,
             workspace,
         } = self.memory.take()?;
-        let monitor = self.files.monitor()?;
+        let mut monitor = self.files.monitor()?;
+        if let Some(origin) = origin {
+            monitor = monitor.with_origin(origin);
+        }
         let ((verdict, change), usage) = timed(&self.meter, || {
             let frame = match &mut self.window {
                 Some(window) => window.slide(&points, storage)?,

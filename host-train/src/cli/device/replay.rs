@@ -40,10 +40,11 @@ impl Args {
                 }
             };
             let frame = monitor::narrow(&held.settings, &entry.cloud);
-            let watched = match frame.and_then(|frame| device.watch(&frame)) {
-                Err(error) if device.has_failed() => return Err(error.context(entry.name)),
-                watched => watched,
-            };
+            let watched =
+                match frame.and_then(|frame| device.watch_from(&frame, held.settings.origin)) {
+                    Err(error) if device.has_failed() => return Err(error.context(entry.name)),
+                    watched => watched,
+                };
             log.spent = (watched.as_ref().ok()).map(|(_, usage)| Spent::new(device, *usage));
             let reading = watched.map(|(watched, _)| match watched.verdict {
                 Some(verdict) => Reading {

@@ -2,7 +2,7 @@
 
 use super::line::{Line, Place, cause_name};
 use crate::cli::device::Spent;
-use crate::cli::monitor_report::steps;
+use crate::cli::monitor_report::{steps, steps_within_limit};
 use crate::cli::output::{Output, Stdout, is_closed_pipe};
 use crate::compare::metric_name;
 use crate::monitor::{self, Reading};
@@ -24,7 +24,9 @@ pub struct Log {
     threshold: f32,
     metric: &'static str,
     method: &'static str,
-    steps: Vec<String>,
+    /// For a frame that is taken whole, and for one over the limit on points.
+    steps: [Vec<String>; 2],
+    has_reduced: bool,
     timeline: Timeline,
     alarm: Option<Cause>,
     frames: usize,
@@ -40,8 +42,8 @@ pub struct Log {
 
 impl Log {
     pub fn new(settings: &Settings, threshold: f32, output: Output, events: bool) -> Self {
-        let steps = steps(settings);
-        output.note_steps(&steps);
+        let steps = [steps_within_limit(settings), steps(settings)];
+        output.note_steps(&steps[0]);
         Self {
             spent: None,
             settings: *settings,
@@ -51,6 +53,7 @@ impl Log {
             metric: metric_name(settings.metric),
             method: monitor::method_name(settings.method),
             steps,
+            has_reduced: false,
             timeline: Timeline::default(),
             alarm: None,
             frames: 0,
@@ -108,6 +111,11 @@ impl Log {
 
     pub fn add(&mut self, entry: &Entry, reading: Result<Reading>) -> Result<()> {
         let before = self.alarm;
+        let points = (self.settings.window).map_or(entry.cloud.len(), |all| all.get() as usize);
+        let is_reduced = self.settings.recipe.most_left(points) < points;
+        if is_reduced && !std::mem::replace(&mut self.has_reduced, true) {
+            self.output.note_steps(&self.steps[1]);
+        }
         let (reading, error) = match reading {
             Ok(reading) => (Some(reading), None),
             // Unless its own points are at fault, no later frame would fit either.
@@ -149,7 +157,7 @@ impl Log {
             converged: gap.map(|gap| gap.converged),
             method: self.method,
             metric: self.metric,
-            steps: &self.steps,
+            steps: &self.steps[usize::from(is_reduced)],
             dropped: entry.cloud.dropped(),
             empty: reading.is_some_and(|reading| !reading.filling) && gap.is_none(),
             filling: reading.is_some_and(|reading| reading.filling),

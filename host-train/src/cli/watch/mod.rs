@@ -6,7 +6,7 @@ mod log;
 pub use log::Log;
 
 use super::input::{InputArgs, open_set};
-use super::monitor_report::steps;
+use super::monitor_report::steps_within_limit;
 use super::output::Output;
 use super::targets::{Targets, file_of};
 use crate::model::ModelFile;
@@ -109,10 +109,12 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
 /// Catches a log that is read otherwise than the normal frames were.
 fn check_first(monitor: &Monitor, first: &read::Entry) -> Result<()> {
     let (settings, reference) = (monitor.settings(), monitor.reference());
-    if steps(settings).is_empty() && settings.window.is_none() {
+    let limit = settings.recipe.points.map(|points| points.get() as usize);
+    let is_whole = limit.is_none_or(|limit| reference.rows() < limit);
+    if is_whole && steps_within_limit(settings).is_empty() && settings.window.is_none() {
         let (points, usual) = (first.cloud.len(), reference.count());
         ensure!(
-            points <= POOLED * usual.max(16),
+            points <= (POOLED * usual.max(16)).max(limit.unwrap_or(0)),
             "{} has {points} points, but the reference has {usual}: if it holds several frames, \
              cut it with --frame-column or --window",
             first.name

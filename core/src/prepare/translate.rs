@@ -1,0 +1,35 @@
+//! Measuring points from a stored origin. The difference is taken in `f64`, as on a host.
+
+use super::Points;
+
+impl Points<'_> {
+    /// Subtracts `origin` from the leading axes.
+    #[inline(never)]
+    pub(crate) fn translate(&mut self, origin: &[f64]) {
+        for point in self.coordinates.chunks_exact_mut(self.dims.get()) {
+            for (value, origin) in point.iter_mut().zip(origin) {
+                *value = offset((*value).into(), *origin);
+            }
+        }
+    }
+
+    /// Overwrites the points with `coordinates`, less `origin` on the leading axes.
+    pub(crate) fn narrow_from(&mut self, coordinates: &[f64], origin: &[f64]) {
+        let dims = self.dims.get();
+        let points = self.coordinates.chunks_exact_mut(dims);
+        for (to, from) in points.zip(coordinates.chunks_exact(dims)) {
+            for (axis, (to, from)) in to.iter_mut().zip(from).enumerate() {
+                *to = offset(*from, origin.get(axis).copied().unwrap_or_default());
+            }
+        }
+    }
+}
+
+/// A finite value stays finite, since an overflow would pass for a missing return.
+fn offset(value: f64, origin: f64) -> f32 {
+    let offset = (value - origin) as f32;
+    match offset.is_infinite() && value.is_finite() {
+        true => f32::MAX.copysign(offset),
+        false => offset,
+    }
+}
