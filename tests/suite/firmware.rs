@@ -309,7 +309,7 @@ fn it_replays_logs_with_an_origin_and_larger_frames_as_the_host_watches_them() -
     let desk = Desk::new()?;
     let names = ["stored", "wall_far", "wall_far_sliding", "grow"];
     for log in logs::all()?.iter().filter(|log| names.contains(&log.name)) {
-        let frames = log.frames[logs::NORMAL - 2..][..10].iter();
+        let frames = log.frames[log.normal - 2..][..10].iter();
         let raw = frames.map(|frame| frame.narrow(&vec![0.0; frame.dims()]));
         desk.save("today.csv", &Vec::from_iter(raw))?;
         log.file.save(&desk.folder.path().join("room.cgm"))?;

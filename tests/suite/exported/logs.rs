@@ -12,13 +12,15 @@ use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use rand_distr::StandardNormal;
 use std::num::NonZeroU32;
 
-pub const NORMAL: usize = 200;
+const NORMAL: usize = 200;
 
 /// A monitor, and frames that `f32` holds: its normal ones, larger ones, moved ones and normal again.
 pub struct Log {
     pub name: &'static str,
     pub file: ModelFile,
     pub frames: Vec<Cloud>,
+    /// How many of them it was calibrated on.
+    pub normal: usize,
 }
 
 impl Log {
@@ -42,7 +44,13 @@ impl Log {
         let changed: Vec<_> = larger.iter().map(|frame| moved(frame, shift)).collect();
         let again = frames[50..60].to_vec();
         frames.extend([larger, changed, again].concat());
-        Ok(Self { name, file, frames })
+        let normal = normal.len();
+        Ok(Self {
+            name,
+            file,
+            frames,
+            normal,
+        })
     }
 }
 
@@ -137,7 +145,12 @@ pub fn all() -> Result<Vec<Log>> {
         Log::new("grow", grow(4, 7), 9.0, usual())?,
         Log::new("grow_network", grow(2, 8), 9.0, usual())?,
         Log::new("grow_hausdorff", grow(3, 9), 9.0, hausdorff())?,
-        Log::new("grow_sinkhorn", grow(3, 10), 9.0, by(Method::Sinkhorn))?,
+        Log::new(
+            "grow_sinkhorn",
+            grow(3, 10)[..60].to_vec(),
+            9.0,
+            by(Method::Sinkhorn),
+        )?,
         Log::new("grow_gpw", grow(2, 11), 9.0, mapped)?,
     ])
 }

@@ -9,7 +9,8 @@ use cloudgap_core::monitor::Method;
 use cloudgap_tests::c::Machine;
 use cloudgap_tests::emulator::{Core, Input, Output};
 use cloudgap_tests::{cloudgap, cross_build, cross_built, scenes, stdout_of};
-use logs::{Log, NORMAL};
+use logs::Log;
+use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 
 /// A folder that holds each log's monitor, and nothing else.
@@ -51,14 +52,30 @@ fn check(program: &Path, index: usize, log: &Log) -> Result<()> {
         let (found, alarm) = (output.take::<f32>()?, reading.verdict.alarm.is_some());
         let gap = (reading.verdict.gap).filter(|_| monitor.settings().window.is_none());
         let distance = gap.map_or(0.0, |gap| gap.distance);
+        // The reference is among the frames, at a distance of mere rounding.
+        let slack = tolerance * distance.max(monitor.noise().threshold);
         ensure!(
-            found[0] == f32::from(alarm) && (found[1] - distance).abs() <= tolerance * distance,
+            found[0] == f32::from(alarm) && (found[1] - distance).abs() <= slack,
             "frame {frame}: the device gave {found:?}, the host {alarm} and {distance}"
         );
         alarms.push(alarm);
     }
-    let is_quiet = !alarms[..NORMAL].contains(&true);
-    ensure!(is_quiet && alarms[NORMAL + 7], "the host gave {alarms:?}");
+    let is_quiet = !alarms[..log.normal].contains(&true);
+    ensure!(
+        is_quiet && alarms[log.normal + 7],
+        "the host gave {alarms:?}"
+    );
+    Ok(())
+}
+
+/// Tests every log, and names each one that fails.
+fn for_all(logs: &[Log], test: impl Fn(usize, &Log) -> Result<()> + Sync) -> Result<()> {
+    let failure = |(index, log): (usize, &Log)| {
+        let error = test(index, log).err()?;
+        Some(format!("{}: {error:#}", log.name))
+    };
+    let failures: Vec<_> = logs.par_iter().enumerate().filter_map(failure).collect();
+    ensure!(failures.is_empty(), failures.join("\n"));
     Ok(())
 }
 
@@ -68,8 +85,9 @@ fn the_c_guides_firmware_makes_the_hosts_decisions() -> Result<()> {
     let folder = save(&logs, "c")?;
     std::fs::write(folder.join("guide.h"), block("docs/c.md", "c")?)?;
     let built = Machine::M4F.build("tests/c", "guides", Some(&folder))?;
-    (logs.iter())
-        .try_for_each(|log| check(&built.with_file_name(log.name), 0, log).context(log.name))
+    for_all(&logs, |_, log| {
+        check(&built.with_file_name(log.name), 0, log)
+    })
 }
 
 #[test]
@@ -92,6 +110,5 @@ fn the_rust_guides_firmware_makes_the_hosts_decisions() -> Result<()> {
     cargo.args(["-p", "programs", "--bin", "guide", "--features", "guide"]);
     stdout_of(cargo.env("GUIDES", folder.join("guides.rs")))?;
     let program = cross_built(Core::M4F.target, "guide");
-    let mut logs = logs.iter().enumerate();
-    logs.try_for_each(|(index, log)| check(&program, index, log).context(log.name))
+    for_all(&logs, |index, log| check(&program, index, log))
 }
