@@ -25,6 +25,7 @@ mod reduce;
 mod sensor;
 mod steps;
 mod stored;
+mod translate;
 
 pub use micromath::{Quaternion, vector::F32x3};
 pub(crate) use missing::is_zero;
