@@ -95,13 +95,21 @@ static void check_gallery(const CloudgapCloud *a) {
   size_t words = cloudgap_search_words(&gallery, a->points, &search, 3);
   GIVES(WORKSPACE, cloudgap_search(&gallery, frame_of(a, 0), &search, memory, words - 1, matches, 3, &found));
   GIVES(OK, cloudgap_search(&gallery, frame_of(a, 0.01f), &search, memory, words, matches, 3, &found));
-  CHECK(found.matches == 3 && found.proven && !found.unfamiliar);
+  CHECK(found.matches == 3 && found.proven && found.decided && !found.unfamiliar);
   CHECK(matches[0].index == 1 && matches[1].distance > 0.02f);
   NEAR(matches[0].distance, 0.01f, 0.01f);
   send_array(matches[0].label, matches[0].label_bytes);
   search = (CloudgapSearch){.threshold = 1};
   GIVES(OK, cloudgap_search(&gallery, frame_of(a, 9), &search, memory, SHAPES_WORDS, matches, 3, &found));
-  CHECK(found.matches == 0);
+  CHECK(found.matches == 0 && found.decided);
+
+  // What is left of the origin lies 9 along x, and the search subtracts it.
+  GIVES(OK, cloudgap_gallery_use_origin(&gallery, (const double[]){-9, 0, 0, 0}));
+  GIVES(OK, cloudgap_search(&gallery, frame_of(a, 9), NULL, memory, SHAPES_WORDS, matches, 3, &found));
+  CHECK(found.decided && matches[0].index == 1 && matches[0].distance < 1e-3f);
+  search = (CloudgapSearch){.solves = 1};
+  GIVES(OK, cloudgap_search(&gallery, frame_of(a, 9), &search, memory, SHAPES_WORDS, matches, 3, &found));
+  CHECK(!found.decided);
 }
 
 // Its window is two copies of `a`.

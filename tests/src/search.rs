@@ -12,7 +12,7 @@ use cloudgap_core::prepare::Points;
 pub struct Query<'c> {
     /// Before the recipe.
     pub cloud: &'c Cloud,
-    /// For [`Options::screened`].
+    /// [`Options::solves`].
     pub solves: u32,
     /// [`Options::turns`].
     pub turns: u16,
@@ -43,8 +43,8 @@ pub fn check_search(
     let check = |query: &Query| {
         let options = Options {
             turns: query.turns,
-            threshold: gallery.settings().threshold,
-            ..Options::screened(query.solves)
+            solves: query.solves,
+            ..gallery.options()
         };
         let matches = Searcher::new(gallery, options, query.top)?
             .search(query.cloud)?

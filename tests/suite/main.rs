@@ -12,6 +12,7 @@ mod gpw;
 mod link;
 mod manual;
 mod monitor;
+mod nearest;
 mod productnet;
 mod retrieval;
 mod search;

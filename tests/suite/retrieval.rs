@@ -42,6 +42,7 @@ fn search_cycles(queries: &[(&Task, &Cloud)], turns: u16) -> Result<f64> {
         let mut estimate = cycles::estimate("search", &search_input(&task.file, &query))?;
         check_search(&task.file, &query, &mut estimate.output)?;
         total += estimate.mean.cycles;
+        println!("PROF {} {:?}", estimate.mean.cycles/1000, estimate.profile.iter().take(9).map(|(n,c)|(&n[n.len().saturating_sub(28)..],c.cycles/1000)).collect::<Vec<_>>());
     }
     Ok(total as f64 / queries.len() as f64 / 1e6)
 }
@@ -121,9 +122,10 @@ fn the_exact_nearest_of_1000_shapes_comes_first() -> Result<()> {
     let Some(task) = Task::shapes(if traced() >= 10 { 400 } else { 100 })? else {
         return Ok(());
     };
-    assert!(task.file.gallery().options().solves <= 50);
-    let found = score(&[task], default, 1)?;
-    println!("shapes: {found:.1?}");
-    assert!(found.recall >= 95.0);
+    let tasks = [task];
+    let found = score(&tasks, default, 1)?;
+    let cycles = search_cycles(&sample(&tasks, traced()), 0)?;
+    println!("shapes: {found:.1?} in {cycles:.1} M cycles");
+    assert!(found.recall == 100.0 && found.solves <= 50.0);
     Ok(())
 }

@@ -1,10 +1,11 @@
 //! Every emulated core makes the host's decisions about a gallery.
 
 use anyhow::Result;
+use cloudgap::Cloud;
 use cloudgap::gallery::{Draft, GalleryFile, Searcher};
 use cloudgap::model::ModelFile;
 use cloudgap::network::{Precision, Preset};
-use cloudgap_core::gallery::Options;
+use cloudgap_core::gallery::{Header, Options, write};
 use cloudgap_core::prepare::{Recipe, Scale, Trim};
 use cloudgap_tests::emulator::Core;
 use cloudgap_tests::search::{self, Query};
@@ -55,6 +56,34 @@ fn every_core_finds_the_hosts_matches() -> Result<()> {
         assert!(counts[0] > 0 && counts[8] == 0, "{counts:?}");
         let mut output = core.run("screen", &search::screen_input(&file, &integers))?;
         search::check_screen(&file, &integers, &mut output)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_device_gives_the_hosts_matches_whatever_the_gallerys_origin() -> Result<()> {
+    let clouds = generated::clouds(0..12, 20, 3);
+    let local = retrieval::enrol(Recipe::NONE, Some(&model()?), &clouds[..8])?;
+    // A flat wall, a first cloud of one point, and a map.
+    for origin in [[0.0, 0.0, 3.0, 0.0], [1.25, -0.5, 2.0, 0.0], [5e3, 9e3, 0.0, 0.0]] {
+        let (header, memory) = (local.gallery().header(), &mut [0; write::HEADER_WORDS]);
+        let start = write::header(&header, memory)?.len();
+        let header = write::header(&Header { origin, ..header }, memory)?;
+        let file = GalleryFile::from_bytes(&[header, &local.bytes()[start..]].concat())?;
+        let raw = |cloud: &Cloud| {
+            let values = cloud.points().flat_map(|point| point.iter().zip(origin));
+            let values = values.map(|(x, origin)| f64::from((x + origin) as f32));
+            Cloud::new(3, values.collect(), None)
+        };
+        let raw = clouds[8..].iter().map(raw).collect::<Result<Vec<_>>>()?;
+        let queries = Vec::from_iter(raw.iter().map(|cloud| Query {
+            cloud,
+            solves: u32::MAX,
+            turns: 0,
+            top: 3,
+        }));
+        let mut output = Core::M4F.run("search", &search::search_input(&file, &queries))?;
+        assert_eq!(search::check_search(&file, &queries, &mut output)?, [3; 4]);
     }
     Ok(())
 }
@@ -131,7 +160,7 @@ fn exports_leave_room_for_a_query_that_is_larger_than_any_reference() -> Result<
     generated::save_table(&path("a.csv"), &[generated::cloud(1, 30, 2, false)])?;
     let run = |line: &str| stdout_of(cloudgap(line.split_whitespace()).current_dir(&folder));
     run("enrol a.csv -o parts.cgg")?;
-    for (flags, points) in [("", 60), ("--points 500", 500)] {
+    for (flags, points) in [("", 60), ("--points 500", 500), ("--points 8", 30)] {
         run(&format!("export parts.cgg --rust . {flags}"))?;
         run(&format!("export parts.cgg --c . {flags}"))?;
         let [rust, c] = ["parts.rs", "parts.h"].map(|name| std::fs::read_to_string(path(name)));

@@ -2,10 +2,10 @@
 
 use crate::cloud::CloudgapFrame;
 use crate::model::CloudgapModel;
-use crate::raw::{Handle, answer, open, or, slice, slice_mut, status, view, view_mut};
+use crate::raw::{Handle, answer, given, open, or, slice, slice_mut, status, view, view_mut};
 use crate::solvers::CloudgapMetric;
 use crate::status::CloudgapStatus;
-use cloudgap_core::gallery::{Gallery, Match, Options, Solve};
+use cloudgap_core::gallery::{Gallery, Match, ORIGIN_AXES, Options, Solve};
 use core::ffi::c_char;
 use core::mem::MaybeUninit;
 
@@ -37,7 +37,7 @@ pub struct CloudgapGalleryInfo {
     pub metric: CloudgapMetric,
     /// Whether a model screens the references. If not, a solver searches alone.
     pub screened: bool,
-    /// Subtract this from a query's leading axes. It is 0 but for map coordinates.
+    /// What cloudgap_search subtracts from a query's leading axes.
     pub origin: [f64; 4],
 }
 
@@ -46,9 +46,9 @@ pub struct CloudgapGalleryInfo {
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct CloudgapSearch {
-    /// The most references to solve for.
+    /// The most references to solve for. By default there is no limit.
     pub solves: u32,
-    /// Rule out references by proof alone, never on the network's word.
+    /// In a yaw search, try every turn of every reference, and not only those that the network picks.
     pub exhaustive: bool,
     /// A reference farther than this is no match. INFINITY lifts the gallery's own.
     pub threshold: f32,
@@ -73,7 +73,7 @@ pub struct CloudgapMatch {
     pub lower: f32,
     /// The true distance is proven to be at most this.
     pub upper: f32,
-    /// Whether a solver met its tolerance. If not, a budget ran out, and `distance` is an estimate.
+    /// Whether the bounds meet the tolerance. If not, `distance` is an estimate.
     pub converged: bool,
     /// The turn of the query at which the distance holds, in radians.
     pub yaw: f32,
@@ -82,14 +82,16 @@ pub struct CloudgapMatch {
 /// How a search went.
 #[repr(C)]
 pub struct CloudgapFound {
-    /// The matches that were written, nearest first. 0 means "none of these".
+    /// The matches that were written, nearest first. 0 means "none of these", if it is `decided`.
     pub matches: usize,
     /// The references that a solver was started on.
     pub solves: u32,
     /// Whether every other reference is proven to be no nearer.
     pub proven: bool,
-    /// Whether the clouds are unlike the model's training data, so that screening may have missed one.
+    /// Whether it is undecided, and the clouds are unlike the model's training data.
     pub unfamiliar: bool,
+    /// Whether the search reached its answer. If not, a budget ran out or rounding leaves it open.
+    pub decided: bool,
 }
 
 fn options(gallery: &Gallery, search: Option<&CloudgapSearch>) -> Options {
@@ -143,6 +145,19 @@ pub unsafe extern "C" fn cloudgap_gallery_use_model(
     })
 }
 
+/// Says that queries are measured from `origin`, which has four values, and not from 0. Call it once.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn cloudgap_gallery_use_origin(
+    gallery: *mut CloudgapGallery,
+    origin: *const f64,
+) -> CloudgapStatus {
+    status(|| {
+        let gallery = view_mut(gallery)?;
+        *gallery = gallery.with_origin(*given(slice(origin, ORIGIN_AXES)?.first_chunk())?);
+        Ok(())
+    })
+}
+
 /// Describes a gallery.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn cloudgap_gallery_info(
@@ -175,7 +190,7 @@ pub unsafe extern "C" fn cloudgap_search_words(
         let points = gallery.settings().recipe.most_left(points);
         let words = gallery
             .sizes(points, &options(gallery, search), top)
-            .words();
+            .local_words();
         words.saturating_add(top.saturating_mul(MATCH_WORDS))
     })
 }
@@ -200,7 +215,8 @@ pub unsafe extern "C" fn cloudgap_search(
         let held = held.as_mut_ptr().cast::<Match>();
         (0..top).for_each(|place| held.add(place).write(Match::EMPTY));
         CloudgapFrame::with(query, |query| {
-            gallery.settings().recipe.apply(query)?;
+            gallery.localise(query)?;
+            let gallery = gallery.local();
             let options = options(gallery, search);
             let found = gallery.search(query.cloud()?, &options, slice_mut(held, top)?, memory)?;
             for (to, from) in matches.iter_mut().zip(found.matches) {
@@ -220,6 +236,7 @@ pub unsafe extern "C" fn cloudgap_search(
                 solves: found.solves,
                 proven: found.proven,
                 unfamiliar: found.unfamiliar,
+                decided: found.decided,
             })
         })
     })

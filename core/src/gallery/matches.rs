@@ -1,5 +1,6 @@
 //! What a search finds.
 
+use super::Reference;
 use super::screen::insert;
 use crate::Bounds;
 
@@ -15,7 +16,8 @@ pub struct Match<'a> {
     pub distance: f32,
     /// Proven to hold the distance to the cloud that was enrolled, its `i16` rounding included.
     pub bounds: Bounds,
-    /// Whether a solver met its tolerance. If not, a budget ran out, and `distance` is an estimate.
+    /// Whether `bounds` meet the tolerance, but for rounding that is slight beside the reference's
+    /// shape. If not, `distance` is an estimate.
     pub converged: bool,
     /// The turn of the query at which the distance holds, in radians.
     pub yaw: f32,
@@ -40,15 +42,29 @@ impl Match<'_> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Found<'m, 'a> {
-    /// Nearest first. Empty if no reference is within the threshold.
+    /// Nearest first. Empty for "none of these", if the search is `decided`.
     pub matches: &'m [Match<'a>],
     /// The references that a solver was started on.
     pub solves: u32,
     /// Whether every other reference is proven to be no nearer, up to the tolerance and rounding.
     pub proven: bool,
-    /// Whether the clouds are unlike those that the network was trained on, so that screening may
-    /// have missed a nearer reference. It is false where the answer is proven.
+    /// Whether the search reached its answer. If not, a budget ran out or rounding leaves it open, and
+    /// no match does not mean "none of these". It differs from `proven` only for a yaw search's matches.
+    pub decided: bool,
+    /// Whether the search is undecided, and the clouds are unlike those that the network was trained on.
     pub unfamiliar: bool,
+}
+
+/// A match that has not converged.
+pub(super) fn estimated<'a>(reference: &Reference<'a>, distance: f32, bounds: Bounds, yaw: f32) -> Match<'a> {
+    Match {
+        index: reference.index(),
+        label: reference.label(),
+        distance: bounds.clamp(distance),
+        bounds,
+        converged: false,
+        yaw,
+    }
 }
 
 /// The matches so far, nearest first.
@@ -65,6 +81,10 @@ impl<'m, 'a> Best<'m, 'a> {
             len: 0,
             threshold,
         }
+    }
+
+    pub fn held(&self) -> &[Match<'a>] {
+        self.matches.get(..self.len).unwrap_or_default()
     }
 
     pub fn is_full(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Labelled reference clouds, read in place from flash, and the search for a query's nearest.
 //!
-//! A network screens the references by their sketches, and a solver settles the close calls.
+//! A network picks the references to try first, proven bounds rule out most others, and a solver
+//! settles the close calls.
 //!
 //! ```no_run
 //! use cloudgap_core::gallery::{Gallery, Match};
@@ -15,12 +16,17 @@
 //! let found = gallery.search(points.cloud()?, &gallery.options(), &mut matches, &mut workspace)?;
 //! match found.matches.first() {
 //!     Some(nearest) => { /* nearest.label, nearest.distance */ }
-//!     None => { /* none of these */ }
+//!     None if found.decided => { /* none of these */ }
+//!     None => { /* too close to the threshold to tell */ }
 //! }
 //! # Ok(()) }
 //! ```
 
+mod candidate;
+pub(crate) mod copy;
+mod dual;
 pub(crate) mod log;
+mod marginals;
 mod matches;
 mod options;
 mod reference;
@@ -172,8 +178,8 @@ pub struct Header {
     pub references: u32,
     /// No later reference gets an index below this, so a removed one's is never used again.
     pub next_index: u32,
-    /// Subtracted from the leading axes of map coordinates, before they are narrowed to `f32`.
-    /// It is 0 for points in a sensor's own frame.
+    /// What the stored points' leading axes are measured from, so that map coordinates fit an `f32`.
+    /// Searching and enrolling subtract it.
     pub origin: [f64; ORIGIN_AXES],
     /// Hashes of the names that the references' files gave their axes, in order and sorted, or
     /// zeros. With them, a host can refuse a query whose columns are in another order.
@@ -239,6 +245,30 @@ impl<'a> Gallery<'a> {
             net: Some(net),
             ..self
         })
+    }
+
+    /// The same gallery, for queries that are measured from `origin` and not from 0. Map coordinates
+    /// need that to keep their precision in an `f32`.
+    pub fn with_origin(mut self, origin: [f64; ORIGIN_AXES]) -> Self {
+        (self.header.origin.iter_mut().zip(origin)).for_each(|(own, given)| *own -= given);
+        self
+    }
+
+    /// The same gallery, for queries that are measured from its own [`origin`](Header::origin).
+    pub fn local(mut self) -> Self {
+        self.header.origin = [0.0; ORIGIN_AXES];
+        self
+    }
+
+    /// Takes a query through the recipe and measures it from the origin, in place. Search the
+    /// [`local`](Self::local) gallery for it, which takes less memory.
+    pub fn localise(&self, points: &mut prepare::Points) -> Result<(), Error> {
+        self.settings().recipe.apply(points)?;
+        let origin = copy::Origin::of(&self.header);
+        if !origin.is_zero() {
+            (points.rows_mut()).for_each(|point| origin.subtract_from(point));
+        }
+        Ok(())
     }
 
     /// The network that screens. With none, a solver searches alone.

@@ -3,7 +3,7 @@
 use super::screen::{Candidate, Screen};
 use super::settle::Solve;
 use super::yaw::Turner;
-use super::{Error, Gallery};
+use super::{Error, Gallery, Match, copy};
 use crate::memory::{arena_words, larger, words_for};
 use crate::productnet::Shape;
 
@@ -11,12 +11,12 @@ use crate::productnet::Shape;
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Options {
-    /// The most references to solve for.
+    /// The most references to solve for. A search that needs more ends undecided.
     pub solves: u32,
-    /// How many references screening passes on. It is at least the matches that are asked for.
+    /// The most references that screening ranks, to be tried first. It is at least the matches that are asked for.
     pub shortlist: usize,
-    /// Rule out a reference by proof alone, never on the network's word, and go on past the
-    /// shortlist while solves are left. A search with no model always does.
+    /// In a yaw search, try every turn of every reference, and not only those that the network picks.
+    /// A search with no model always does, and one with no yaw rules out by proof alone either way.
     pub exhaustive: bool,
     /// A reference farther than this is no match, so the answer can be "none of these".
     pub threshold: Option<f32>,
@@ -34,10 +34,10 @@ impl Options {
         ..Self::SCREENED
     };
 
-    /// The most that a gallery with a model does unless told otherwise.
+    /// At most 50 solves.
     pub const SCREENED: Self = Self::screened(50);
 
-    /// At most `solves`, among the references that the network ranks best.
+    /// At most `solves`, starting with the references that the network ranks best.
     pub const fn screened(solves: u32) -> Self {
         Self {
             solves,
@@ -47,6 +47,13 @@ impl Options {
             turns: 0,
             solve: Solve::EXACT,
         }
+    }
+
+    /// Whether these are the matches of a yaw search that ran to its end. They are
+    /// [`decided`](super::Found::decided), though never proven.
+    pub fn settles_yaw(&self, matches: &[Match], solves: u32) -> bool {
+        let is_whole = self.turns > 0 && solves < self.solves;
+        is_whole && !matches.is_empty() && matches.iter().all(|found| found.converged)
     }
 }
 
@@ -70,15 +77,26 @@ pub struct Sizes {
 impl Sizes {
     /// The least memory that a search needs.
     pub const fn words(&self) -> usize {
+        self.local_words().saturating_add(self.copy_words())
+    }
+
+    /// The least for a gallery with no origin, or a [`local`](Gallery::local) one: the query is not copied.
+    pub const fn local_words(&self) -> usize {
         self.words_with(Solve::words(self.query_points, self.reference_points, self.dims)[0])
     }
 
     /// The memory with which it is fastest, since the solver keeps its costs.
     pub const fn fast_words(&self) -> usize {
         self.words_with(Solve::words(self.query_points, self.reference_points, self.dims)[1])
+            .saturating_add(self.copy_words())
     }
 
-    /// A little over the least and the fastest memory on a microcontroller, whatever this target is.
+    const fn copy_words(&self) -> usize {
+        copy::words(self.query_points, self.dims)
+    }
+
+    /// A little over the least and the fastest memory for a [`local`](Gallery::local) gallery on a
+    /// microcontroller, whatever this target is.
     pub fn device_words(&self) -> [usize; 2] {
         let sketching = self.net.map_or(0, |shape| shape.device_workspace_words());
         let solver = Solve::words(self.query_points, self.reference_points, self.dims);
@@ -117,11 +135,13 @@ impl Sizes {
 }
 
 impl Gallery<'_> {
-    /// The default search, with the stored threshold. With a model it has a solve for each 25
-    /// references, but from 16 to 50. With none it is exhaustive.
+    /// The default search, with the stored threshold. It makes as many solves as its answer needs.
     pub fn options(&self) -> Options {
         let options = if self.net.is_some() {
-            Options::screened((self.len() as u32 / 25).clamp(16, Options::SCREENED.solves))
+            Options {
+                solves: u32::MAX,
+                ..Options::screened((self.len() as u32 / 25).clamp(16, Options::SCREENED.solves))
+            }
         } else {
             Options::EXHAUSTIVE
         };

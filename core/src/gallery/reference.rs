@@ -2,7 +2,14 @@
 
 use super::{Error, MAX_POINTS, log};
 use crate::cloud::{Cloud, MAX_COORDINATE, Moments, Spread};
+use crate::kernel::{cost, rolled};
 use crate::memory::TooSmall;
+
+/// The step that marks a reference whose points are floats.
+pub(super) const FLOATS: f32 = -1.0;
+
+/// The most rounding, over a cloud's size, with which a distance counts as converged.
+pub(super) const MOST_ROUNDING: f32 = 0.01;
 
 /// A payload's fixed words. The rest is a packed sketch, the mean, weights, points and label.
 pub(super) mod field {
@@ -16,7 +23,7 @@ pub(super) mod field {
     pub const RADIUS: usize = 5;
     /// The moments' rounding.
     pub const ROUNDING: usize = 6;
-    /// A point is the mean plus its integers times this.
+    /// A point is the mean plus its integers times this, unless it is [`FLOATS`](super::FLOATS).
     pub const STEP: usize = 7;
     /// The farthest that storing it moved a point.
     pub const MOVED: usize = 8;
@@ -36,7 +43,9 @@ pub struct Reference<'a> {
 struct Parts<'a> {
     mean: &'a [f32],
     weights: &'a [f32],
+    /// The points are in one of these two.
     levels: &'a [i16],
+    floats: &'a [f32],
     label: &'a [u8],
 }
 
@@ -80,24 +89,24 @@ impl<'a> Reference<'a> {
         'a: 'b,
     {
         let parts = self.parts().ok_or(Error::Corrupt)?;
-        let (needed, given) = (parts.levels.len().div_ceil(2), buffer.len() / 2);
-        let buffer = buffer
-            .get_mut(..parts.levels.len())
-            .ok_or(TooSmall { needed, given })?;
+        let values = parts.levels.len() + parts.floats.len();
+        let (needed, given) = (values.div_ceil(2), buffer.len() / 2);
+        let buffer = buffer.get_mut(..values).ok_or(TooSmall { needed, given })?;
+        rolled(buffer.iter_mut().zip(parts.floats)).for_each(|(to, from)| *to = *from);
         let (step, dims) = (self.float(field::STEP), parts.mean.len().max(1));
-        for (point, levels) in buffer
-            .chunks_exact_mut(dims)
-            .zip(parts.levels.chunks_exact(dims))
-        {
-            for ((value, &level), &mean) in point.iter_mut().zip(levels).zip(parts.mean) {
-                *value = restore(level, step, mean);
-            }
-        }
+        restore_all(parts.levels, step, parts.mean, buffer);
         let cloud = Cloud::from_flat(buffer, dims)?;
         Ok(match parts.weights {
             [] => cloud,
             weights => cloud.with_weights(weights)?,
         })
+    }
+
+    /// Whether rounding to `i16` lost its shape, so that its distances do not converge. Enrolling it
+    /// again mends that. `buffer` is as for [`cloud`](Self::cloud).
+    pub fn is_coarse(&self, buffer: &mut [f32]) -> Result<bool, Error> {
+        let moved = self.float(field::MOVED);
+        Ok(!is_slight(moved, &self.cloud(buffer)?, MOST_ROUNDING))
     }
 
     /// The moments of the cloud as it was given, before its points were rounded.
@@ -122,15 +131,17 @@ impl<'a> Reference<'a> {
     /// Whether its sizes add up, and its numbers can make a cloud.
     pub(super) fn is_sound(&self, dims: usize) -> bool {
         let size = |field, limit| (0.0..=limit).contains(&self.float(field));
-        let lengths = [field::RADIUS, field::ROUNDING, field::STEP, field::MOVED];
+        let lengths = [field::RADIUS, field::ROUNDING, field::MOVED];
         self.parts().is_some_and(|parts| {
             let step = self.float(field::STEP);
-            let near = |mean: &f32| mean.abs() + 32_768.0 * step <= MAX_COORDINATE;
+            let reach = if step == FLOATS { 0.0 } else { 32_768.0 * step };
+            let near = |value: &f32| value.abs() + reach <= MAX_COORDINATE;
             parts.mean.len() == dims
                 && (1..=MAX_POINTS).contains(&self.count())
                 && lengths.into_iter().all(|field| size(field, 1e18))
                 && size(field::SQUARES, f32::MAX)
-                && parts.mean.iter().all(near)
+                && reach >= 0.0
+                && rolled(parts.mean.iter().chain(parts.floats)).all(near)
                 && parts
                     .weights
                     .iter()
@@ -146,13 +157,44 @@ impl<'a> Reference<'a> {
         let values = self.count().checked_mul(dims)?;
         let (mean, rest) = self.body.split_at_checked(dims)?;
         let (weights, rest) = rest.split_at_checked(if weighted > 0 { self.count() } else { 0 })?;
+        let floats = if self.float(field::STEP) == FLOATS { values } else { 0 };
+        let ((floats, rest), values) = (rest.split_at_checked(floats)?, values - floats);
         let (levels, label) = rest.split_at_checked(values.div_ceil(2))?;
         (label.len() == usize::div_ceil(label_bytes, 4)).then_some(Parts {
             mean: bytemuck::must_cast_slice(mean),
             weights: bytemuck::must_cast_slice(weights),
             levels: bytemuck::must_cast_slice(levels).get(..values)?,
+            floats: bytemuck::must_cast_slice(floats),
             label: bytemuck::must_cast_slice(label).get(..label_bytes)?,
         })
+    }
+}
+
+/// Whether `moved` is at most `share` of the size of a cloud that has no dropped points. The size is the
+/// distance that an eighth of the pairs of points are within, which no few far points can raise.
+#[inline(never)]
+pub(super) fn is_slight(moved: f32, cloud: &Cloud, share: f32) -> bool {
+    const PAIRS: u32 = 64;
+    let count = cloud.rows() as u32;
+    // Multiples of two irrational numbers spread evenly over the pairs.
+    let pick = |pair: u32, ratio: u32, len: u32| ((pair.wrapping_mul(ratio) >> 16) * len) >> 16;
+    let near = rolled(0..PAIRS).filter(|&pair| {
+        let one = pick(pair, 0xC13F_A9A9, count);
+        let other = pick(pair, 0x91E1_0DA5, count.saturating_sub(1));
+        let other = other + u32::from(other >= one);
+        let [one, other] = [one, other].map(|row| cloud.row(row as usize));
+        share * cost::between(true, one, other) < moved
+    });
+    count < 2 || near.count() <= PAIRS as usize / 8
+}
+
+/// Stored points as floats.
+#[inline(never)]
+pub(super) fn restore_all(levels: &[i16], step: f32, mean: &[f32], points: &mut [f32]) {
+    let dims = mean.len().max(1);
+    for (axis, &mean) in rolled(mean.iter().enumerate()) {
+        let values = points.iter_mut().zip(levels).skip(axis).step_by(dims);
+        values.for_each(|(value, &level)| *value = restore(level, step, mean));
     }
 }
 

@@ -3,6 +3,7 @@
 //! A first pass scores every reference by the gap between the means and the embeddings, in
 //! integers, and keeps a shortlist. The network's head, which costs eighty times more, orders that.
 
+use super::copy::Origin;
 use super::reference::field;
 use super::write::sketch_words;
 use super::{Error, Gallery, Reference, log};
@@ -11,9 +12,8 @@ use crate::kernel::math;
 use crate::memory::{Arena, words_for};
 use crate::productnet::{Estimate, Packed, ProductNet, Shape, Sketch};
 
-/// A score's bits, which order as scores do; the word that the reference starts at; the turn; and
-/// the bits of a distance that the network is sure it exceeds.
-pub(super) type Candidate = [u32; 4];
+/// A score's bits, which order as scores do; the word that the reference starts at; and the turn.
+pub(super) type Candidate = [u32; 3];
 
 /// Puts `item` in order among the first `len` of `list`, whose last falls off when it is full.
 #[inline(always)]
@@ -125,6 +125,20 @@ impl<'w, 'n> Screen<'w, 'n> {
         Ok(())
     }
 
+    /// Measures the first turn's sketch from `origin`.
+    pub fn shift(&mut self, origin: Origin) {
+        let packed = self.turns.get_mut(1..).unwrap_or_default();
+        if !origin.is_zero() {
+            origin.subtract_from(self.net.packing().mean_mut(packed));
+        }
+    }
+
+    /// The first turn's mean.
+    pub fn mean(&self) -> &[f32] {
+        let packed = self.net.packing().read(self.turns.get(1..).unwrap_or_default());
+        packed.map_or(&[], |packed| packed.mean)
+    }
+
     /// Fills `list` with the best references, best first. A reference can appear at several turns,
     /// if each beats its neighbours: a corridor looks much the same from both ends.
     #[inline(never)]
@@ -140,16 +154,10 @@ impl<'w, 'n> Screen<'w, 'n> {
         let len = len.ok_or(Error::OtherModel)?;
         let list = list.get_mut(..len).unwrap_or_default();
         for mut sorted in 0..len {
-            let [_, at, turn, _] = list.get(sorted).copied().unwrap_or_default();
+            let [_, at, turn] = list.get(sorted).copied().unwrap_or_default();
             let estimate = self.estimate(&gallery.reference_at(at)?, turn)?;
             self.unfamiliar |= sorted == 0 && estimate.unfamiliar;
-            let sure = match estimate.unfamiliar || estimate.value <= 0.0 {
-                true => 0.0,
-                // Twice as far below the estimate as `likely_low` is, in proportion.
-                false => estimate.likely_low * (estimate.likely_low / estimate.value),
-            };
-            let candidate = [estimate.value.to_bits(), at, turn, sure.to_bits()];
-            offer(list, &mut sorted, candidate);
+            offer(list, &mut sorted, [estimate.value.to_bits(), at, turn]);
         }
         Ok(list)
     }
@@ -170,7 +178,7 @@ impl<'w, 'n> Screen<'w, 'n> {
             }
             let score = gap + shapes_squared((&query, squares), (&stored, &reference));
             if score.to_bits() < bar {
-                bar = offer(list, &mut len, [score.to_bits(), at as u32, 0, 0]);
+                bar = offer(list, &mut len, [score.to_bits(), at as u32, 0]);
             }
         }
         Some(len)
@@ -194,7 +202,7 @@ impl<'w, 'n> Screen<'w, 'n> {
                 let is_dip = score < before && score <= self.scores.get(turn + 1).unwrap_or(first);
                 // A round cloud has no dip.
                 if is_dip || (!offered && turn + 1 == self.scores.len()) {
-                    offer(list, &mut len, [score.to_bits(), at as u32, turn as u32, 0]);
+                    offer(list, &mut len, [score.to_bits(), at as u32, turn as u32]);
                     offered = true;
                 }
                 before = score;
@@ -231,7 +239,7 @@ impl<'a> Gallery<'a> {
         let mut len = 0;
         for (at, reference) in self.located() {
             let score = math::sqrt(moments_score(query, reference.moments()));
-            offer(list, &mut len, [score.to_bits(), at as u32, 0, 0]);
+            offer(list, &mut len, [score.to_bits(), at as u32, 0]);
         }
         list.get(..len).unwrap_or_default()
     }

@@ -1,21 +1,29 @@
 //! The nearest references to a query.
 
-use super::matches::Best;
-use super::reference::field;
-use super::screen::Screen;
-use super::settle::widened;
-use super::yaw::{Alignment, Turner};
-use super::{Error, Found, Gallery, Match, Options, Reference};
-use crate::cloud::{Cloud, Moments};
-use crate::kernel::math;
-use crate::memory::{Arena, Word};
+use super::candidate::{Search, Turn};
+use super::copy::{self, Origin};
+use super::marginals::Marginals;
+use super::matches::{Best, estimated};
+use super::screen::{Candidate, Screen};
+use super::yaw::Turner;
+use super::{Error, Found, Gallery, Match, Options, Sizes};
+use crate::Bounds;
+use crate::cloud::Cloud;
+use crate::kernel::math::ROUNDOFF;
+use crate::memory::{Arena, TooSmall, Word};
 use crate::productnet::Sketch;
-use crate::{Bounds, Metric};
+
+/// With no yaw, the shortlist only has to find a near reference early, so this many are enough.
+const FIRST_TRIES: usize = 12;
 
 impl<'a> Gallery<'a> {
     /// Fills `matches` with the nearest references to a query that has been through the recipe.
-    /// `memory` needs [`Sizes::words`](super::Sizes::words). If solves run out first,
-    /// estimates fill the rest, but only those that are proven to be within any threshold.
+    /// If solves run out first, estimates fill the rest, but only those that are proven to be within
+    /// any threshold.
+    ///
+    /// `memory` needs [`Sizes::words`]. A query that is larger than every reference and too large for
+    /// `memory` has its points merged until it fits, and the bounds widen by as much. That takes
+    /// equal weights and a share of 1.
     #[inline(never)]
     pub fn search<'m>(
         &self,
@@ -26,19 +34,32 @@ impl<'a> Gallery<'a> {
     ) -> Result<Found<'m, 'a>, Error> {
         self.settings().check_cloud(&query)?;
         self.check(options)?;
-        let sizes = self.sizes(query.count(), options, matches.len());
-        let mut arena = Arena::new(memory, sizes.words())?;
-        let list = arena.take(sizes.shortlist);
+        let (metric, origin, top) = (self.settings().metric, Origin::of(&self.header), matches.len());
+        let sizes = self.sizes(query.count(), options, top);
+        let can_merge = !query.is_weighted() && options.solve.share == 1.0;
+        let copied = sizes.points_to_copy(!origin.is_zero(), can_merge, memory.len())?;
+        let mut arena = Arena::new(memory, 0)?;
+        let (query, moved) = match copied {
+            Some(points) => copy::of(query, (origin, metric), points, &mut arena)?,
+            None => (query, 0.0),
+        };
+        let mut list = arena.take(sizes.shortlist);
+        if options.turns == 0 {
+            let len = top.saturating_mul(2).max(FIRST_TRIES).min(list.len());
+            list = list.get_mut(..len).unwrap_or_default();
+        }
         let turns = options.turns.max(1);
         let mut screen = self
             .net()
             .map(|net| Screen::new(net, turns.into(), &mut arena));
         let values = arena.take(sizes.net.map_or(0, |shape| shape.sketch_len));
         let mut search = Search {
-            metric: self.settings().metric,
+            metric,
             options,
             query,
+            moved,
             moments: query.moments(arena.take(sizes.dims)),
+            marginals: &Marginals::new(&query),
             turner: (options.turns > 0)
                 .then(|| Turner::new(query, turns, &mut arena))
                 .transpose()?,
@@ -46,7 +67,9 @@ impl<'a> Gallery<'a> {
             memory: arena.into_rest(),
             best: Best::new(matches, options.threshold),
             solves: 0,
-            decided: 0,
+            starved: false,
+            open: f32::INFINITY,
+            borderline: false,
         };
         let list = match &mut screen {
             Some(screen) => {
@@ -55,38 +78,70 @@ impl<'a> Gallery<'a> {
             }
             None => self.shortlist_by_moments(search.moments, list),
         };
-
-        let exhaustive = options.exhaustive || screen.is_none();
-        // Where the budget covers the whole gallery, the answer may as well be proven.
-        let trusts = !exhaustive && search.is_plain() && (options.solves as usize) < self.len();
-        let screened_turn = |turn| (!exhaustive).then_some(turn);
-        for &[estimate, at, turn, sure] in list {
-            let reference = self.reference_at(at)?;
-            if search.solves >= options.solves && !search.best.is_full() {
-                search.guess(&reference, f32::from_bits(estimate), turn)?;
-            } else if !(trusts && search.best.rules_out(f32::from_bits(sure))) {
-                search.settle(&reference, screened_turn(turn))?;
-            }
+        let unfamiliar = screen.as_ref().is_some_and(|screen| screen.unfamiliar);
+        if options.turns > 0 && screen.is_some() && !options.exhaustive {
+            // The network picks the turns, and the best match's yaw is then tried on the others.
+            let tries = list.len().min((options.shortlist / 2).max(top));
+            self.try_first(&mut search, list.get(..tries).unwrap_or_default(), true)?;
+            let best = search.best.held().first().filter(|_| !unfamiliar);
+            let turn = best.map_or(Turn::Any, |best| Turn::At(best.yaw));
+            self.try_rest(&mut search, &[], turn)?;
+        } else {
+            self.try_first(&mut search, list, false)?;
+            self.try_rest(&mut search, list, Turn::Any)?;
         }
-        if exhaustive {
-            for (at, reference) in self.located() {
-                if list.iter().all(|candidate| candidate[1] as usize != at) {
-                    search.settle(&reference, None)?;
-                }
-            }
-        }
-        let proven = search.decided == self.len() && options.turns == 0;
+        let (proven, solves) = (search.is_proven(), search.solves);
+        let matches = search.best.into_matches();
+        let decided = proven || options.settles_yaw(matches, solves);
         Ok(Found {
-            matches: search.best.into_matches(),
-            solves: search.solves,
+            matches,
+            solves,
             proven,
-            unfamiliar: !proven && screen.is_some_and(|screen| screen.unfamiliar),
+            decided,
+            unfamiliar: unfamiliar && !decided,
         })
+    }
+
+    /// Settles the shortlist, at its own turns if `is_turned`.
+    #[inline(never)]
+    fn try_first(
+        &self,
+        search: &mut Search<'_, '_, 'a>,
+        list: &[Candidate],
+        is_turned: bool,
+    ) -> Result<(), Error> {
+        for &[estimate, at, turn] in list {
+            let reference = self.reference_at(at)?;
+            let yaw = (search.turner.as_ref()).map_or(0.0, |turner| turner.angle(turn));
+            let turn = if is_turned { Turn::Near(yaw) } else { Turn::Any };
+            let is_settled = !search.starved && search.settle(&reference, turn)?;
+            if !is_settled && !search.best.is_full() {
+                search.guess(&reference, f32::from_bits(estimate), yaw)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Settles the references that are not in `tried`, until one is short of a solve.
+    #[inline(never)]
+    fn try_rest(
+        &self,
+        search: &mut Search<'_, '_, 'a>,
+        tried: &[Candidate],
+        turn: Turn,
+    ) -> Result<(), Error> {
+        for (at, reference) in self.located() {
+            let is_tried = tried.iter().any(|candidate| candidate[1] as usize == at);
+            if search.starved || !(is_tried || search.settle(&reference, turn)?) {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// The nearest references by the network's estimate alone, for a query that is known only by
     /// its sketch. It reads `options`' shortlist and threshold, and `memory` needs
-    /// [`Sizes::words`](super::Sizes::words) for 0 query points.
+    /// [`Sizes::words`] for 0 query points.
     pub fn screen<'m>(
         &self,
         query: &Sketch<impl AsRef<[f32]>>,
@@ -119,8 +174,12 @@ impl<'a> Gallery<'a> {
         let list = arena.take(sizes.shortlist);
         let mut screen = Screen::new(net, 1, &mut arena);
         screen.set(0, query)?;
+        screen.shift(Origin::of(&self.header));
         let list = screen.shortlist(self, list)?;
-        let moments = net.parts(query)?.outline.moments;
+        let mut moments = net.parts(query)?.outline.moments;
+        moments.mean = screen.mean();
+        // Subtracting the origin has rounded the mean again.
+        moments.spread.rounding += ROUNDOFF * moments.mean.iter().map(|x| x.abs()).sum::<f32>();
         let top = matches.len();
         let mut best = Best::new(matches, options.threshold);
         for &[estimate, at, ..] in list.iter().take(top) {
@@ -132,22 +191,31 @@ impl<'a> Gallery<'a> {
     }
 }
 
-struct Search<'s, 'm, 'a> {
-    metric: Metric,
-    options: &'s Options,
-    query: Cloud<'s>,
-    moments: Moments<'s>,
-    turner: Option<Turner<'s, 's>>,
-    /// Room for a reference's points.
-    points: &'s mut [f32],
-    memory: &'s mut [Word],
-    best: Best<'m, 'a>,
-    solves: u32,
-    /// References that were solved to the tolerance, or proven too far.
-    decided: usize,
+impl Sizes {
+    /// How many points a copy of the query must have to be searched for in `given` words, if it needs one.
+    fn points_to_copy(
+        mut self,
+        has_origin: bool,
+        can_merge: bool,
+        given: usize,
+    ) -> Result<Option<usize>, TooSmall> {
+        let needed = if has_origin { self.words() } else { self.local_words() };
+        if needed <= given {
+            return Ok(has_origin.then_some(self.query_points));
+        }
+        if can_merge && self.query_points > self.reference_points {
+            while self.query_points > (self.reference_points / 2).max(1) {
+                self.query_points -= self.query_points.div_ceil(16);
+                if self.words() <= given {
+                    return Ok(Some(self.query_points));
+                }
+            }
+        }
+        Err(TooSmall { needed, given })
+    }
 }
 
-impl<'a> Search<'_, '_, 'a> {
+impl Search<'_, '_, '_> {
     fn sketch(&mut self, screen: &mut Screen, values: &mut [f32]) -> Result<(), Error> {
         for turn in 0..self.options.turns.max(1) {
             let cloud = match &mut self.turner {
@@ -158,93 +226,5 @@ impl<'a> Search<'_, '_, 'a> {
             screen.set(turn.into(), &sketch.view())?;
         }
         Ok(())
-    }
-
-    /// Whether the distance is the one that moments bound and the network estimates.
-    fn is_plain(&self) -> bool {
-        self.options.solve.share == 1.0 && self.turner.is_none()
-    }
-
-    /// Solves for a reference, unless its moments rule it out or no solves are left.
-    #[inline(never)]
-    fn settle(&mut self, reference: &Reference<'a>, turn: Option<u32>) -> Result<(), Error> {
-        let (metric, solve, limit) = (self.metric, &self.options.solve, self.best.limit());
-        let free = Bounds::from_moments(metric, self.moments, reference.moments());
-        if self.is_plain() && self.best.rules_out(free.lower) {
-            self.decided += 1;
-            return Ok(());
-        }
-        if self.solves >= self.options.solves {
-            return Ok(());
-        }
-        self.solves += 1;
-        let stored = reference.cloud(self.points)?;
-        let moved =
-            reference.float(field::MOVED) + self.turner.as_ref().map_or(0.0, |turner| turner.moved);
-        let limit = limit.map(|limit| math::max(limit, moved));
-        let found = match &mut self.turner {
-            None => (solve.within(metric, [self.query, stored], limit, self.memory)?)
-                .map(|solution| Alignment { yaw: 0.0, solution }),
-            Some(turner) => {
-                let turn = match turn {
-                    None => turner.best_turn(stored, metric, solve, limit, self.memory)?,
-                    screened => screened,
-                };
-                let refined = turn
-                    .map(|turn| turner.refine(stored, (metric, solve), turn, limit, self.memory));
-                refined.transpose()?.flatten()
-            }
-        };
-        self.decided += usize::from(found.is_none_or(|found| found.solution.converged));
-        if let Some(Alignment { yaw, solution }) = found {
-            let bounds = widened(solution.bounds, moved);
-            // Within the rounding of its points, the query is the cloud that was enrolled.
-            let distance = if solution.distance <= moved {
-                0.0
-            } else {
-                solution.distance
-            };
-            self.best.offer(Match {
-                converged: solution.converged,
-                ..estimated(reference, distance, bounds, yaw)
-            });
-        }
-        Ok(())
-    }
-
-    /// Offers a reference at its estimated distance.
-    #[inline(never)]
-    fn guess(&mut self, reference: &Reference<'a>, estimate: f32, turn: u32) -> Result<(), Error> {
-        let (mut moments, mut yaw) = (self.moments, 0.0);
-        if let Some(turner) = &mut self.turner {
-            yaw = turner.angle(turn);
-            let mean = self
-                .points
-                .get_mut(..moments.mean.len())
-                .unwrap_or_default();
-            moments = turner.turned(yaw)?.moments(mean);
-        }
-        let mut bounds = Bounds::from_moments(self.metric, moments, reference.moments());
-        // Moving part of the mass costs no more on average than moving it all, and may cost nothing.
-        if self.options.solve.share < 1.0 {
-            bounds.lower = 0.0;
-        }
-        // An estimate must not turn a solver's "none of these" into a match.
-        let threshold = self.options.threshold.filter(|_| self.solves > 0);
-        if threshold.is_none_or(|threshold| bounds.upper <= threshold) {
-            self.best.offer(estimated(reference, estimate, bounds, yaw));
-        }
-        Ok(())
-    }
-}
-
-fn estimated<'a>(reference: &Reference<'a>, distance: f32, bounds: Bounds, yaw: f32) -> Match<'a> {
-    Match {
-        index: reference.index(),
-        label: reference.label(),
-        distance: bounds.clamp(distance),
-        bounds,
-        converged: false,
-        yaw,
     }
 }

@@ -2,11 +2,11 @@
 //! it carries one, then each [`reference`]. On a device, [`Store`](crate::storage::Store) does this.
 
 use super::log::{self, FRAME_WORDS, START};
-use super::reference::{field, restore};
+use super::reference::{FLOATS, field, is_slight, restore, restore_all};
 use super::{Error, Header, MAX_LABEL, Reference, Settings};
 use crate::cloud::{self, Cloud};
 use crate::kernel::math::{self, ROUNDOFF};
-use crate::kernel::{Pairs, Scalar, cost};
+use crate::kernel::{Pairs, Scalar, cost, rolled};
 use crate::memory::{Arena, TooSmall, Word, arena_words, words_for};
 use crate::model::Model;
 use crate::productnet::{ProductNet, Shape};
@@ -14,8 +14,16 @@ use crate::productnet::{ProductNet, Shape};
 /// The memory in which any [`header`] can be made.
 pub const HEADER_WORDS: usize = 20;
 
+/// The most rounding, over a cloud's size, with which its points are stored as `i16`.
+const I16_ROUNDING: f32 = 0.002;
+
 /// The memory in which [`reference`] and [`resketch`] make the record of a cloud of up to `points`.
+/// It also serves [`Store::enrol`](crate::storage::Store::enrol), which may copy the cloud.
 pub const fn words(points: usize, dims: usize, net: Option<Shape>) -> usize {
+    arena_words(&[super::copy::words(points, dims)]).saturating_add(record_memory(points, dims, net))
+}
+
+const fn record_memory(points: usize, dims: usize, net: Option<Shape>) -> usize {
     let values = points.saturating_mul(dims);
     let record = record_words(points, dims, true, MAX_LABEL, sketch_words(net));
     let (sketch, workspace) = match net {
@@ -63,8 +71,9 @@ pub fn model<'m>(model: &Model, memory: &'m mut [Word]) -> Result<&'m [u8], Erro
     Ok(bytemuck::must_cast_slice(record))
 }
 
-/// The record of a cloud that has been through the recipe. Its points are rounded to `i16` steps
-/// around their mean. `memory` needs [`words`].
+/// The record of a cloud that has been through the recipe, and is measured from the gallery's origin.
+/// Its points are rounded to `i16` steps around their mean, unless that would lose its shape, as it
+/// does beside a far point. `memory` needs [`words`].
 pub fn reference<'m>(
     settings: &Settings,
     net: Option<&ProductNet>,
@@ -84,16 +93,23 @@ pub fn reference<'m>(
     let len = record_words(count, dims, weighted, label.len(), 0);
     let mut draft = Draft::new(len, count, dims, net, memory)?;
 
+    let points = core::mem::take(&mut draft.points);
     let (fields, body) = draft.fields_and_body()?;
     let (mean, rest) = body.split_at_mut_checked(dims).unwrap_or_default();
     let (weights, rest) = rest
         .split_at_mut_checked(count * usize::from(weighted))
         .unwrap_or_default();
-    let (levels, text) = rest
-        .split_at_mut_checked((count * dims).div_ceil(2))
-        .unwrap_or_default();
     let moments = cloud.moments(bytemuck::must_cast_slice_mut(mean));
-    let (step, moved) = quantise(&cloud, moments.mean, bytemuck::must_cast_slice_mut(levels));
+    let levels = bytemuck::must_cast_slice_mut(rest);
+    let (mut step, mut moved) = quantise(&cloud, moments.mean, levels);
+    restore_all(levels, step, moments.mean, points);
+    let mut used = (count * dims).div_ceil(2);
+    if !is_slight(moved, &Cloud::from_flat(points, dims)?, I16_ROUNDING) {
+        let values = cloud.points().flat_map(|point| point.coordinates);
+        rolled(rest.iter_mut().zip(values)).for_each(|(to, from)| *to = from.to_bits());
+        (step, moved, used) = (FLOATS, 0.0, count * dims);
+    }
+    let text = rest.get_mut(used..).unwrap_or_default();
     (weights.iter_mut().zip(cloud.points())).for_each(|(to, point)| *to = point.weight.to_bits());
     copy(label.as_bytes(), bytemuck::must_cast_slice_mut(text));
     fields[field::INDEX] = index;
@@ -103,6 +119,8 @@ pub fn reference<'m>(
     fields[field::ROUNDING] = moments.spread.rounding.to_bits();
     fields[field::STEP] = step.to_bits();
     fields[field::MOVED] = moved.to_bits();
+    let len = draft.record.len().saturating_sub(count * dims - used);
+    draft.record = core::mem::take(&mut draft.record).get_mut(..len).unwrap_or_default();
     draft.finish(cloud)
 }
 
@@ -157,7 +175,7 @@ impl<'m, 'n> Draft<'m, 'n> {
                 limit,
             });
         }
-        let mut arena = Arena::new(memory, words(count, dims, shape))?;
+        let mut arena = Arena::new(memory, record_memory(count, dims, shape))?;
         let record = arena.take(len);
         record.fill(0);
         let floats = arena.take(count * dims + shape.map_or(0, |shape| shape.sketch_len));
@@ -245,6 +263,7 @@ pub(crate) const fn sketch_words(net: Option<Shape>) -> usize {
     }
 }
 
+/// With the points as floats, which is the longer way.
 const fn record_words(
     points: usize,
     dims: usize,
@@ -254,7 +273,7 @@ const fn record_words(
 ) -> usize {
     let weights = if weighted { points } else { 0 };
     let small = FRAME_WORDS + field::COUNT + label.div_ceil(4);
-    (points.saturating_mul(dims).div_ceil(2))
+    points.saturating_mul(dims)
         .saturating_add(weights)
         .saturating_add(dims)
         .saturating_add(sketch)

@@ -4,7 +4,8 @@
 //! spaced turns are tried, and the best is refined. So the distance and its bounds hold at the
 //! angle that is returned, but a narrow dip between two turns can be missed.
 
-use super::Error;
+use super::marginals::Marginals;
+use super::{Error, dual};
 use super::settle::{Solve, widened};
 use crate::Metric;
 use crate::cloud::{self, Cloud};
@@ -52,10 +53,10 @@ pub fn align(
     let mut arena = Arena::new(memory, words(a.count(), b.count(), a.dims()))?;
     let mut turner = Turner::new(a, turns, &mut arena)?;
     let memory = arena.into_rest();
-    let turn = turner
+    let yaw = turner
         .best_turn(b, metric, solve, None, memory)?
         .ok_or(Error::Yaw)?;
-    let found = turner.refine(b, (metric, solve), turn, None, memory)?;
+    let found = turner.refine(b, (metric, solve), yaw, None, memory)?;
     let Alignment { yaw, solution } = found.ok_or(Error::Yaw)?;
     let bounds = widened(solution.bounds, turner.moved);
     Ok(Alignment {
@@ -74,6 +75,8 @@ pub(super) struct Turner<'w, 'c> {
     step: f32,
     /// The root mean square distance from the axis: the most that W1 or W2 changes in a radian.
     arm: f32,
+    /// At least the farthest that a point is from the axis: the most that any distance changes in a radian.
+    reach: f32,
     /// The farthest that a turned point is from its exact place.
     pub moved: f32,
 }
@@ -108,6 +111,7 @@ impl<'w, 'c> Turner<'w, 'c> {
             turns,
             step: TAU / f32::from(turns),
             arm,
+            reach,
         })
     }
 
@@ -136,13 +140,60 @@ impl<'w, 'c> Turner<'w, 'c> {
 
     /// What a distance at a turn may be, if some angle nearest to that turn is within `limit`.
     fn loosened(&self, metric: Metric, solve: &Solve, limit: Option<f32>) -> Option<f32> {
-        let applies = metric != Metric::Hausdorff && solve.share == 1.0;
-        limit
-            .filter(|_| applies)
-            .map(|limit| math::min(limit + 0.5 * self.step * self.arm, f32::MAX))
+        let slope = self.slope(metric, solve);
+        limit.map(|limit| math::min(limit + 0.5 * self.step * slope, f32::MAX))
     }
 
-    /// The turn with the least distance, or `None` if no angle is within `limit`.
+    /// The most that the distance changes in a radian, with room for rounding.
+    fn slope(&self, metric: Metric, solve: &Solve) -> f32 {
+        let is_whole = metric != Metric::Hausdorff && solve.share == 1.0;
+        1.001 * if is_whole { self.arm } else { self.reach }
+    }
+
+    /// The distance at an angle, or `None` if it is proven to be above `limit`.
+    #[inline(never)]
+    pub fn solve_at(
+        &mut self,
+        yaw: f32,
+        other: Cloud,
+        (metric, solve): (Metric, &Solve),
+        limit: Option<f32>,
+        memory: &mut [Word],
+    ) -> Result<Option<Solution>, Error> {
+        let turned = self.turned(yaw)?;
+        let is_far = limit.is_some_and(|limit| {
+            let query = (turned, &Marginals::new(&turned));
+            dual::exceeds((metric, solve.share), query, other, limit, memory)
+        });
+        match is_far {
+            true => Ok(None),
+            false => solve.within(metric, [turned, other], limit, memory),
+        }
+    }
+
+    /// Whether the distance is proven to be above `limit` at every angle. Each step turns as far as the
+    /// distance cannot fall to the limit.
+    #[inline(never)]
+    pub fn stays_beyond(
+        &mut self,
+        other: Cloud,
+        (metric, solve): (Metric, &Solve),
+        limit: f32,
+        memory: &mut [Word],
+    ) -> Result<bool, Error> {
+        let mut yaw = -PI;
+        while yaw < PI {
+            let found = self.solve_at(yaw, other, (metric, solve), None, memory)?;
+            let step = (found.map_or(0.0, |found| found.bounds.lower) - limit) / self.slope(metric, solve);
+            if step.is_nan() || step < SETTLED {
+                return Ok(false);
+            }
+            yaw += step;
+        }
+        Ok(true)
+    }
+
+    /// The angle of the turn with the least distance, or `None` if no angle is within `limit`.
     #[inline(never)]
     pub fn best_turn(
         &mut self,
@@ -151,32 +202,31 @@ impl<'w, 'c> Turner<'w, 'c> {
         solve: &Solve,
         limit: Option<f32>,
         memory: &mut [Word],
-    ) -> Result<Option<u32>, Error> {
+    ) -> Result<Option<f32>, Error> {
         let (mut best, mut limit) = (None, self.loosened(metric, solve, limit));
         for turn in 0..self.turns.into() {
-            let turned = self.turned(self.angle(turn))?;
-            let found = solve.within(metric, [turned, other], limit, memory)?;
+            let yaw = self.angle(turn);
+            let found = self.solve_at(yaw, other, (metric, solve), limit, memory)?;
             if let Some(found) =
-                found.filter(|found| limit.is_none_or(|limit| found.distance <= limit))
+                found.filter(|found| best.is_none() || limit.is_none_or(|limit| found.distance <= limit))
             {
-                (best, limit) = (Some(turn), Some(found.distance));
+                (best, limit) = (Some(yaw), Some(found.distance));
             }
         }
         Ok(best)
     }
 
-    /// Improves the angle from `turn`, by solving for the plan and for the angle in turn. Neither
-    /// step can raise the distance. Gives `None` if no angle nearest to that turn is within `limit`.
+    /// Improves the angle from `yaw`, by solving for the plan and for the angle in turn. Neither
+    /// step can raise the distance. Gives `None` if no angle within half a turn's step is within `limit`.
     #[inline(never)]
     pub fn refine(
         &mut self,
         other: Cloud,
         (metric, solve): (Metric, &Solve),
-        turn: u32,
+        mut yaw: f32,
         limit: Option<f32>,
         memory: &mut [Word],
     ) -> Result<Option<Alignment>, Error> {
-        let mut yaw = self.angle(turn);
         if metric == Metric::Hausdorff {
             return self.bisect(other, solve, yaw, memory);
         }

@@ -65,7 +65,7 @@ pub enum Request<'a> {
     /// Gives [`Reply::Reference`] for the first one whose index is at least this.
     Reference(u32),
     /// Searches for the cloud's nearest references, up to so many, and uses it up. Gives
-    /// [`Reply::Found`].
+    /// [`Reply::Found`]. As for `Enrol`, the cloud is measured from the gallery's origin.
     Search(Options, u32),
 
     /// Shows the cloud to the monitor as its next frame, and uses it up. Gives [`Reply::Watched`].
@@ -125,7 +125,7 @@ pub enum Reply<'a> {
         solves: u32,
         /// Whether every other reference is proven to be no nearer.
         proven: bool,
-        /// Whether the clouds are unlike the model's training data.
+        /// Whether it is undecided, and the clouds are unlike the model's training data.
         unfamiliar: bool,
         /// What it took.
         usage: Usage,

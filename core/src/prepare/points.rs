@@ -75,6 +75,10 @@ impl<'a, T: Copy> Points<'a, T> {
         self.coordinates
     }
 
+    pub(crate) fn rows_mut(&mut self) -> impl Iterator<Item = &mut [T]> {
+        self.coordinates.chunks_exact_mut(self.dims.get())
+    }
+
     /// Keeps the points for which `keep` gives a weight, and counts the others.
     pub(super) fn retain(&mut self, mut keep: impl FnMut(&[T], f32) -> Option<f32>) -> usize {
         let (dims, rows, mut kept) = (self.dims(), self.rows(), 0);

@@ -182,6 +182,12 @@ impl Packing {
         })
     }
 
+    /// An aligned sketch's mean, which is all that moving its cloud changes.
+    pub fn mean_mut(self, packed: &mut [u32]) -> &mut [f32] {
+        let mean = packed.get_mut(HEAD_WORDS..HEAD_WORDS.saturating_add(self.dims));
+        bytemuck::must_cast_slice_mut(mean.unwrap_or_default())
+    }
+
     /// The squared length of an aligned sketch's embedding.
     #[inline(never)]
     pub fn squares(self, packed: &[u32]) -> f32 {

@@ -1,9 +1,10 @@
 //! Changing the stored gallery.
 
 use super::{Error, Kind, MappedFlash, Store, bank};
+use crate::gallery::copy::{self, Origin};
 use crate::gallery::log::{self, Log};
 use crate::gallery::{self, Gallery, Header, Settings, write};
-use crate::memory::{TooSmall, Word};
+use crate::memory::{Arena, TooSmall, Word};
 use crate::{Cloud, ProductNet};
 use core::ops::Range;
 
@@ -64,6 +65,28 @@ impl<F: MappedFlash> Store<F> {
     ///
     /// It compacts the gallery first if there is no room, or if a power cut tore the last write.
     pub fn enrol(
+        &mut self,
+        label: &str,
+        cloud: Cloud,
+        net: Option<&ProductNet>,
+        memory: &mut [Word],
+    ) -> Result<u32, Error> {
+        let gallery = self.gallery()?;
+        let origin = Origin::of(&gallery.header());
+        if origin.is_zero() {
+            return self.enrol_local(label, cloud, net, memory);
+        }
+        let (count, metric) = (cloud.count(), gallery.settings().metric);
+        let shape = gallery.net().or(net).map(ProductNet::shape);
+        let needed = write::words(count, cloud.dims(), shape);
+        let mut arena = Arena::new(memory, needed).map_err(gallery::Error::from)?;
+        let (cloud, _) = copy::of(cloud, (origin, metric), count, &mut arena)?;
+        self.enrol_local(label, cloud, net, arena.into_rest())
+    }
+
+    /// As [`enrol`](Self::enrol), for a cloud that is measured from the gallery's
+    /// [`origin`](Header::origin) already.
+    pub fn enrol_local(
         &mut self,
         label: &str,
         cloud: Cloud,

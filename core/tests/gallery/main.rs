@@ -4,6 +4,7 @@
 mod common;
 mod damage;
 mod flash;
+mod frames;
 mod golden;
 mod search;
 mod sketches;

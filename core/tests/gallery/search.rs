@@ -105,6 +105,50 @@ fn even_an_untrained_network_screens_out_most_solves() {
     }
 }
 
+/// A bound that is too high would lose a reference that is just within the threshold.
+#[test]
+fn no_bound_rules_out_a_reference_within_the_threshold() {
+    let kinds = [(Metric::W1, 1.0), (Metric::W2, 1.0), (Metric::W1, 0.7), (Metric::W2, 0.9)];
+    for (seed, (metric, share)) in (0..2000).zip(kinds.into_iter().cycle()) {
+        let (dims, unit) = (1 + seed as usize % 7, [1e-6, 1.0, 1e9][seed as usize % 3]);
+        let mut pair = clouds(seed, 2, dims);
+        if seed % 5 == 0 {
+            pair[seed as usize % 2].coordinates[0] = 3e4;
+        }
+        let distance = unit * truth(&pair[0], &pair[1], metric, share);
+        (pair.iter_mut().flat_map(|cloud| &mut cloud.coordinates)).for_each(|x| *x *= unit);
+        let file = File::of(Settings::new(dims as u16, metric), None, &pair[1..]);
+        let options = Options {
+            threshold: Some(1.000_01 * distance + 1e-6 * unit),
+            solve: Solve { share, ..Solve::EXACT },
+            ..Options::EXHAUSTIVE
+        };
+        let answer = find(&file.gallery(), &pair[0], &options, 1);
+        assert!(!(answer.matches.is_empty() && answer.proven), "seed {seed}");
+    }
+}
+
+#[test]
+fn none_of_these_is_proven_for_every_yaw() {
+    for metric in [Metric::W1, Metric::W2, Metric::Hausdorff] {
+        let (stored, query) = (clouds(10, 8, 2), &clouds(11, 1, 2)[0]);
+        let at = |step: u16| turned(query, f32::from(step) * TAU / 360.0);
+        let truths = (stored.iter())
+            .flat_map(|cloud| (0..360).map(move |step| truth(&at(step), cloud, metric, 1.0)));
+        let nearest = truths.fold(f32::MAX, f32::min);
+        let file = File::of(Settings::new(2, metric), None, &stored);
+        for (factor, is_none) in [(0.8, true), (1.01, false)] {
+            let options = Options {
+                turns: 8,
+                threshold: Some(factor * nearest),
+                ..Options::EXHAUSTIVE
+            };
+            let answer = find(&file.gallery(), query, &options, 1);
+            assert_eq!(answer.matches.is_empty() && answer.proven, is_none, "{metric:?}");
+        }
+    }
+}
+
 #[test]
 fn a_screened_yaw_search_undoes_a_turn() {
     let (stored, net) = (clouds(9, 30, 2), golden::net());
@@ -245,7 +289,7 @@ fn calls_that_make_no_sense_are_refused() {
             .search(query, &options, matches, &mut vec![0; words])
             .map(drop)
     };
-    let needed = gallery.sizes(query.count(), &options, 1).words();
+    let needed = gallery.sizes(query.count(), &options, 1).local_words();
     let given = needed - 1;
     assert_eq!(
         search(query, options, given),

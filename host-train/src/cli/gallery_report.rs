@@ -147,7 +147,7 @@ impl fmt::Display for GalleryReport<'_> {
             row(
                 "origin",
                 format!(
-                    "{:?}; a device must subtract it from its queries",
+                    "{:?}",
                     self.origin
                 ),
             )?;

@@ -7,7 +7,7 @@ use cloudgap_core::gallery::{Gallery, MAX_POINTS};
 use std::path::{Path, PathBuf};
 
 /// The most points that a query has after the recipe, if it comes with up to `points`. Without
-/// those or a point budget, it may have twice as many as any reference. A gallery whose model fails
+/// those or a point budget, it may have twice as many as any reference, and it may always have as many. A gallery whose model fails
 /// its self-test is refused.
 pub(super) fn checked_query_points(gallery: &Gallery, points: Option<usize>) -> Result<usize> {
     if let Some(net) = gallery.net() {
@@ -16,7 +16,8 @@ pub(super) fn checked_query_points(gallery: &Gallery, points: Option<usize>) -> 
     let recipe = gallery.settings().recipe;
     let budget = recipe.points.map(|points| points.get() as usize);
     let usual = (2 * gallery.most_points()).min(MAX_POINTS);
-    Ok(recipe.most_left(points.or(budget).unwrap_or(usual)))
+    let asked = recipe.most_left(points.or(budget).unwrap_or(usual));
+    Ok(asked.max(gallery.most_points()))
 }
 
 /// Writes a gallery as the module `folder/name.rs`, sized for queries of up to `points`, and gives

@@ -23,13 +23,15 @@ pub struct Searcher<'a> {
 /// What a search found.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Answer<'a> {
-    /// Nearest first. Empty if no reference is within the threshold.
+    /// Nearest first. Empty for "none of these", if the search is `decided`.
     pub matches: Vec<Match<'a>>,
     /// The references that a solver was started on.
     pub solves: u32,
     /// Whether every other reference is proven to be no nearer.
     pub proven: bool,
-    /// Whether the clouds are unlike the model's training data, so that screening may have missed.
+    /// Whether the search reached its answer. If not, a budget ran out or rounding leaves it open.
+    pub decided: bool,
+    /// Whether it is undecided, and the clouds are unlike the model's training data.
     pub unfamiliar: bool,
 }
 
@@ -63,13 +65,12 @@ impl<'a> Searcher<'a> {
         let sizes = self.gallery.sizes(query.count(), &self.options, self.top);
         let mut matches = vec![Match::EMPTY; self.top];
         let mut memory = vec![0; limits::words(sizes.words(), sizes.fast_words())];
-        let found = self
-            .gallery
-            .search(query, &self.options, &mut matches, &mut memory)?;
+        let found = (self.gallery.local()).search(query, &self.options, &mut matches, &mut memory)?;
         let answer = Answer {
             matches: found.matches.to_vec(),
             solves: found.solves,
             proven: found.proven,
+            decided: found.decided,
             unfamiliar: found.unfamiliar,
         };
         Ok(answer.widened(narrowed.rounding))

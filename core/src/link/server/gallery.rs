@@ -28,11 +28,11 @@ impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
             // One reference that is too large to solve for would make every search fail.
             (sizes.query_points, sizes.reference_points) = (cloud.count(), cloud.count());
             let writing = write::words(cloud.count(), cloud.dims(), sizes.net);
-            need(sizes.words().max(writing), workspace)?;
+            need(sizes.local_words().max(writing), workspace)?;
             Ok(self
                 .files
                 .store
-                .enrol(label, cloud, net.as_ref(), workspace)?)
+                .enrol_local(label, cloud, net.as_ref(), workspace)?)
         })?;
         Ok(Reply::Enrolled(index, usage))
     }
@@ -52,7 +52,8 @@ impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
             workspace,
             ..
         } = self.memory.take()?;
-        let gallery = self.files.gallery()?;
+        // The host has subtracted the origin, while it still had the points in `f64`.
+        let gallery = self.files.gallery()?.local();
         self.files.test_embedded_net(&gallery, workspace)?;
         let mut matches = [Match::EMPTY; MAX_MATCHES];
         let matches = matches.get_mut(..top).filter(|_| top > 0);
@@ -61,7 +62,7 @@ impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
             gallery.settings().recipe.apply(&mut points)?;
             let query = points.cloud()?;
             need(
-                gallery.sizes(query.count(), options, top).words(),
+                gallery.sizes(query.count(), options, top).local_words(),
                 workspace,
             )?;
             Ok(gallery.search(query, options, matches, workspace)?)

@@ -9,6 +9,7 @@ use crate::cli::labels::LabelArgs;
 use crate::cli::method::metric_parser;
 use crate::cli::output::Output;
 use crate::cli::prepare::PrepareArgs;
+use crate::cli::status::Status;
 use crate::device::Device;
 use crate::gallery::{self, Draft, GalleryFile};
 use anyhow::{Context, Result, ensure};
@@ -90,7 +91,8 @@ impl Args {
                 label,
             };
             let spent = Spent::new(device, usage);
-            output.mention(&Timed { report, spent }).map(|()| false)
+            output.mention(&Timed { report, spent })?;
+            Ok(Status::Success)
         })
     }
 }

@@ -10,6 +10,7 @@ mod search;
 
 use super::input::{InputArgs, open_set};
 use super::output::{Output, is_closed_pipe};
+use super::status::Status;
 use crate::device::Device;
 use crate::read::Entry;
 use anyhow::{Context, Result};
@@ -91,23 +92,23 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
         .ok_or("give a positive number of seconds")
 }
 
-/// Gives each cloud of a set, and its place, to `work`, which says whether it found a change. A
+/// Gives each cloud of a set, and its place, to `work`, which says how it ended. A
 /// cloud that fails is reported and passed over, unless the link itself has failed.
 fn for_each(
     device: &mut Device,
     (set, input): (&[PathBuf], &InputArgs),
     output: Output,
-    mut work: impl FnMut(&mut Device, usize, &Entry) -> Result<bool>,
+    mut work: impl FnMut(&mut Device, usize, &Entry) -> Result<Status>,
 ) -> Result<ExitCode> {
-    let mut status = 0;
+    let mut status = Status::Success;
     for (place, entry) in open_set(set, &input.options())?.enumerate() {
         let done = entry.and_then(|entry| work(device, place, &entry).context(entry.name));
         match done {
-            Ok(changed) => status = status.max(changed.into()),
+            Ok(ended) => status = status.max(ended),
             Err(error) if is_closed_pipe(&error) => break,
             Err(error) if device.has_failed() => return Err(error),
             Err(error) => {
-                status = 2;
+                status = Status::Trouble;
                 eprintln!("error: {error:#}");
                 if output.json {
                     output.mention(&serde_json::json!({"error": format!("{error:#}")}))?;

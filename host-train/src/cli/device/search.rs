@@ -62,8 +62,10 @@ impl Args {
                 converged: found.converged,
                 yaw: found.yaw,
             });
+            let matches: Vec<_> = matches.collect();
             let answer = Answer {
-                matches: matches.collect(),
+                decided: found.proven || options.settles_yaw(&matches, found.solves),
+                matches,
                 solves: found.solves,
                 proven: found.proven,
                 unfamiliar: found.unfamiliar,
@@ -71,8 +73,9 @@ impl Args {
             let answer = answer.widened(query.rounding);
             let report = Report::new(entry, &answer, options.turns > 0, &about);
             let spent = Spent::new(device, usage);
+            let status = report.status();
             output.print(&Timed { report, spent })?;
-            Ok(answer.matches.is_empty())
+            Ok(status)
         })
     }
 }

@@ -11,10 +11,10 @@ pub struct SearchArgs {
     /// Answer "none of these" beyond this distance; inf for no limit [default: the gallery's]
     #[arg(long, value_name = "DISTANCE", value_parser = crate::cli::values::gallery_threshold, allow_negative_numbers = true)]
     threshold: Option<f32>,
-    /// The most references to solve for [default: 16 to 50, or twice --top; no limit with no model]
+    /// The most references to solve for; a search that needs more is undecided [default: no limit]
     #[arg(long, value_name = "N")]
     solves: Option<u32>,
-    /// Prove the answer: rule references out by bounds alone, never on the model's word
+    /// With --yaw, try every turn of every reference, and not only those that the model picks
     #[arg(long)]
     exhaustive: bool,
     /// Search over the query's turn about the z axis too, and give the angle
@@ -42,20 +42,12 @@ pub struct SearchArgs {
 impl SearchArgs {
     /// The gallery's own options, as the flags change them.
     pub fn options(&self, own: Options) -> Options {
-        let exhaustive = self.exhaustive || own.exhaustive;
-        let usual = own.solves.max(
-            u32::try_from(self.top)
-                .unwrap_or(u32::MAX)
-                .saturating_mul(2),
-        );
-        let screened = Options::screened(self.solves.unwrap_or(usual));
+        let shortlist = |solves| Options::screened(solves).shortlist;
+        let twice_top = u32::try_from(self.top).map_or(u32::MAX, |top| top.saturating_mul(2));
         Options {
-            solves: if exhaustive {
-                self.solves.unwrap_or(u32::MAX)
-            } else {
-                screened.solves
-            },
-            exhaustive,
+            solves: self.solves.unwrap_or(u32::MAX),
+            shortlist: (self.solves).map_or(own.shortlist.max(shortlist(twice_top)), shortlist),
+            exhaustive: self.exhaustive || own.exhaustive,
             threshold: (self.threshold.or(own.threshold)).filter(|&limit| limit != f32::INFINITY),
             turns: if self.yaw { self.turns } else { 0 },
             solve: Solve {
@@ -63,7 +55,6 @@ impl SearchArgs {
                 tolerance: self.tolerance.unwrap_or(Solve::EXACT.tolerance),
                 max_iterations: self.max_iterations.unwrap_or(u32::MAX),
             },
-            ..screened
         }
     }
 }

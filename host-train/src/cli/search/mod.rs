@@ -8,10 +8,12 @@ pub use report::{About, Report};
 
 use super::input::{InputArgs, open_set};
 use super::output::{Output, is_closed_pipe};
+use super::status::Status;
 use crate::gallery::{GalleryFile, Searcher};
 use crate::model::ModelFile;
 use crate::read;
 use anyhow::{Context, Result, ensure};
+use cloudgap_core::gallery::Gallery;
 use cloudgap_core::productnet::{ProductNet, builtin};
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -23,7 +25,8 @@ Examples:
   cloudgap search rooms.cgg 'log.npz#1700..' --yaw --json
   cloudgap search parts.cgg scans/ --threshold 0.05     status 1 if a query matches nothing
 
-Status: 0 for success, 1 where a query has no match within the threshold, 2 for trouble.";
+Status: 0 for success, 1 where a query has no match within the threshold, 2 for trouble,
+3 where a search is undecided.";
 
 /// Find each query's nearest references in a gallery
 #[derive(clap::Args)]
@@ -76,10 +79,14 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
     )?;
     let about = About::new(gallery.settings(), gallery.net().is_some(), output);
 
-    let (mut set, mut status) = (open_set(&args.set, &args.input.options())?, 0);
+    let (mut set, mut status) = (open_set(&args.set, &args.input.options())?, Status::Success);
+    let mut is_undecided = false;
     loop {
         let entries = set.batch();
         if entries.is_empty() {
+            if is_undecided {
+                note_coarse(&gallery)?;
+            }
             return Ok(ExitCode::from(status));
         }
         let search =
@@ -87,11 +94,13 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
         for searched in entries.into_par_iter().map(search).collect::<Vec<_>>() {
             let printed = match searched {
                 Ok((Ok(answer), entry)) => {
-                    status = status.max(answer.matches.is_empty().into());
-                    output.print(&Report::new(&entry, &answer, args.search.yaw, &about))
+                    let report = Report::new(&entry, &answer, args.search.yaw, &about);
+                    status = status.max(report.status());
+                    is_undecided |= !answer.decided;
+                    output.print(&report)
                 }
                 Ok((Err(error), entry)) => {
-                    status = 2;
+                    status = Status::Trouble;
                     eprintln!("error: {}: {error:#}", entry.name);
                     let line = serde_json::json!({"query": entry.name, "matches": null, "error": format!("{error:#}")});
                     if output.json {
@@ -101,7 +110,7 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
                     }
                 }
                 Err(error) => {
-                    status = 2;
+                    status = Status::Trouble;
                     eprintln!("error: {error:#}");
                     Ok(())
                 }
@@ -112,4 +121,23 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
             }
         }
     }
+}
+
+/// Names the references that leave searches undecided whatever the budget.
+fn note_coarse(gallery: &Gallery) -> Result<()> {
+    let mut points = vec![0.0; gallery.most_points() * usize::from(gallery.settings().dims)];
+    let mut coarse = Vec::new();
+    for reference in gallery.references() {
+        if reference.is_coarse(&mut points)? {
+            coarse.push(reference.index());
+        }
+    }
+    if let Some(first) = coarse.first() {
+        eprintln!(
+            "note: references that lost their shape when they were rounded for storage: {}; the first \
+             is {first}; enrol the clouds again with --replace",
+            coarse.len()
+        );
+    }
+    Ok(())
 }

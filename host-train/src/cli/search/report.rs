@@ -2,6 +2,7 @@
 
 use crate::cli::gallery_report::shown;
 use crate::cli::output::Output;
+use crate::cli::status::Status;
 use crate::compare::metric_name;
 use crate::gallery::Answer;
 use crate::prepare;
@@ -39,6 +40,7 @@ pub struct Report<'a> {
     matches: Vec<Row<'a>>,
     solves: u32,
     proven: bool,
+    decided: bool,
     unfamiliar: bool,
     dropped: usize,
     #[serde(flatten)]
@@ -73,9 +75,18 @@ impl<'a> Report<'a> {
             matches: rows.collect(),
             solves: answer.solves,
             proven: answer.proven,
+            decided: answer.decided,
             unfamiliar: answer.unfamiliar,
             dropped: entry.cloud.dropped(),
             about,
+        }
+    }
+
+    pub fn status(&self) -> Status {
+        match (self.decided, self.matches.is_empty()) {
+            (false, _) => Status::Undecided,
+            (true, true) => Status::Changed,
+            (true, false) => Status::Success,
         }
     }
 }
@@ -88,14 +99,17 @@ impl fmt::Display for Report<'_> {
             "{} ({}, solved for {}{proven})",
             self.query, self.about.metric, self.solves
         )?;
-        if self.unfamiliar {
-            writeln!(
-                f,
-                "  unlike the model's training data, so a nearer one may be missed: try --exhaustive"
-            )?;
+        if !self.decided {
+            let doubt = match self.matches.is_empty() {
+                true => "a reference may be within the threshold",
+                false => "another reference may be nearer",
+            };
+            writeln!(f, "  undecided: a budget ran out or the bounds are too wide, so {doubt}")?;
+        } else if self.matches.is_empty() {
+            writeln!(f, "  none of these")?;
         }
         if self.matches.is_empty() {
-            return writeln!(f, "  none of these");
+            return Ok(());
         }
         let turns = self.matches.iter().any(|row| row.yaw.is_some());
         writeln!(

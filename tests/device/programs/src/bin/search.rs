@@ -16,8 +16,8 @@ fn search(host: &mut Host) -> Result<(), Failure> {
         let [solves, turns, top] = host.value::<[u32; 3]>();
         let options = Options {
             turns: turns as u16,
-            threshold: settings.threshold,
-            ..Options::screened(solves)
+            solves,
+            ..gallery.options()
         };
         let raw: &[f32] = host.slice();
         let buffer = host.memory(raw.len());

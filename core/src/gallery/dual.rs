@@ -1,0 +1,169 @@
+//! Proving a transport distance to be above a limit, in a few passes over the costs.
+//!
+//! By weak duality, any potential f on the query's points gives a lower bound: the mean of f, plus
+//! the mean over the other cloud of `min(cost(x, y) - f(x))`. It starts from the marginals' potential,
+//! and climbs by Polyak's subgradient steps, with momentum.
+
+use super::marginals::{Difference, Marginals};
+use crate::kernel::math::{self, ROUNDOFF};
+use crate::kernel::{Isa, Job, Lanes, cost, rolled, scan};
+use crate::memory::{Arena, Word, arena_words, words_for};
+use crate::{Cloud, Metric};
+
+/// Covers squares that underflow, as a distance.
+pub(super) const UNDERFLOW: f32 = 1e-18;
+
+/// After this many passes a solver is the quicker way.
+const PASSES: usize = 24;
+/// Steps aim this far past the limit.
+const AIM: f32 = 1.05;
+/// The share of its last direction that a step keeps.
+const MOMENTUM: f32 = 0.5;
+/// In partial transport, mass is priced as if it stayed rather than travel this many limits.
+const REACH: f32 = 2.5;
+
+/// Whether the distance is proven to be above `limit`. `marginals` are the query's. It uses the memory
+/// that a solver needs, and is faster with that in which a solver keeps its costs.
+#[inline(never)]
+pub(super) fn exceeds(
+    (metric, share): (Metric, f32),
+    (query, marginals): (Cloud, &Marginals),
+    other: Cloud,
+    limit: f32,
+    memory: &mut [Word],
+) -> bool {
+    if metric == Metric::Hausdorff {
+        return false;
+    }
+    let start = (share == 1.0).then(|| marginals.difference(&other));
+    if start.as_ref().is_some_and(|start| start.lower > limit) {
+        return true;
+    }
+    Isa::best().run(Ascent {
+        clouds: [query, other],
+        rooted: metric == Metric::W1,
+        share,
+        start: start.as_ref(),
+        limit: limit + UNDERFLOW,
+        memory,
+    })
+}
+
+struct Ascent<'a> {
+    clouds: [Cloud<'a>; 2],
+    rooted: bool,
+    share: f32,
+    /// None in partial transport.
+    start: Option<&'a Difference<'a>>,
+    limit: f32,
+    memory: &'a mut [Word],
+}
+
+impl Job for Ascent<'_> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) -> bool {
+        let ([query, other], rooted, limit) = (self.clouds, self.rooted, self.limit);
+        let (columns, dims) = (cost::padded(query.count()).max(1), query.dims());
+        let [row, tiles] = [columns, columns.saturating_mul(dims)].map(words_for::<f32>);
+        let needed = arena_words(&[tiles, row, row, row, row, row, row]);
+        let Ok(mut arena) = Arena::new(self.memory, needed) else {
+            return false;
+        };
+        let tiles = arena.take(columns * dims);
+        cost::fill_tiles::<L>(query.points().map(|point| point.coordinates), dims, tiles);
+        // A price is minus a potential.
+        let [masses, prices, floors, unmet, direction] = [(); 5].map(|()| arena.take(columns));
+        let all = columns.saturating_mul(other.count());
+        let cached = arena.left() >= words_for::<f32>(all);
+        let costs: &mut [f32] = arena.take(if cached { all } else { columns });
+
+        let cost_of = |length: f32| if rooted { length } else { length * length };
+        let target = self.share * cost_of(limit);
+        // Partial transport caps each cloud's potential, and pays for the mass that stays.
+        let (cap, other_cap, stays) = match self.start {
+            Some(_) => (f32::INFINITY, f32::INFINITY, 0.0),
+            None => (cost_of(REACH * limit), 0.0, 1.0 - self.share),
+        };
+        let fee = if stays > 0.0 { stays * cap } else { 0.0 };
+        let masses = masses.get_mut(..query.count()).unwrap_or_default();
+        let per_weight = 1.0 / total_weight(&query);
+        prices.fill(f32::INFINITY);
+        floors.fill(cap);
+        direction.fill(0.0);
+        let nodes = masses.iter_mut().zip(&mut *prices).zip(query.points());
+        for ((mass, price), point) in rolled(nodes) {
+            *mass = point.weight * per_weight;
+            *price = if stays > 0.0 { -cap } else { 0.0 };
+        }
+        if let Some(start) = self.start {
+            // A squared length is at least its tangent at the limit.
+            start.add_potential(&query, if rooted { -1.0 } else { -2.0 * limit }, prices);
+        }
+        let per_weight = 1.0 / total_weight(&other);
+        let sums = 2.0 * (query.count() + other.count() + 16) as f32 * ROUNDOFF;
+        let error = cost::relative_error(dims) + sums;
+
+        for pass in rolled(0..PASSES) {
+            rolled(unmet.iter_mut().zip(&*masses)).for_each(|(to, from)| *to = *from);
+            let (mut bound, mut size) = (-fee, fee + target);
+            for (index, point) in other.points().enumerate() {
+                let start = if cached { index * columns } else { 0 };
+                let Some(costs) = costs.get_mut(start..start + columns) else {
+                    return false;
+                };
+                if pass == 0 || !cached {
+                    cost::row(lanes, rooted, point.coordinates, tiles, costs);
+                }
+                let (column, level) =
+                    scan::cheapest(lanes, costs, prices, other_cap).unwrap_or((columns, other_cap));
+                if pass == 0 {
+                    scan::lower_floors(lanes, costs, level, floors);
+                }
+                let mass = point.weight * per_weight;
+                (unmet.get_mut(column).into_iter()).for_each(|unmet| *unmet -= mass);
+                bound += mass * level;
+                size += mass * level.abs();
+            }
+            let mut squares = 0.0;
+            let nodes = (masses.iter().zip(&mut *prices).zip(&*floors))
+                .zip(unmet.iter().zip(&mut *direction));
+            for (((mass, price), floor), (unmet, direction)) in rolled(nodes) {
+                if pass == 0 {
+                    *price = -floor;
+                }
+                bound -= mass * *price;
+                size += mass * price.abs();
+                *direction = unmet + MOMENTUM * *direction;
+                if *price <= -cap {
+                    *direction = math::min(*direction, 0.0);
+                }
+                squares += *direction * *direction;
+            }
+            if bound - error * size > target {
+                return true;
+            }
+            let step = (AIM * target - bound) / squares;
+            // With no direction left, the bound is the distance.
+            if !(step > 0.0 && step < 1e30) {
+                break;
+            }
+            let nodes = prices.iter_mut().zip(&*direction).take(masses.len());
+            for (price, direction) in rolled(nodes) {
+                *price = math::max(*price - step * direction, -cap);
+            }
+        }
+        false
+    }
+}
+
+/// NaN, from which nothing is proven, if the weights are too large or too small to divide by.
+#[inline(never)]
+fn total_weight(cloud: &Cloud) -> f32 {
+    let total: f32 = rolled(cloud.points()).map(|point| point.weight).sum();
+    match (1e-30..1e30).contains(&total) {
+        true => total,
+        false => f32::NAN,
+    }
+}
