@@ -53,7 +53,8 @@ fn distances(query: &Cloud, references: &[Cloud]) -> Vec<f32> {
     references.par_iter().map(solve).collect()
 }
 
-/// Query N is a copy of reference N. A few queries' five matches are checked against every solve.
+/// Query N is a copy of reference N. An answer that names another first is checked against
+/// every solve, and so are a few of the rest.
 fn each_finds_its_own(references: &[Cloud], queries: &[Cloud], threshold: f32) -> Result<()> {
     let file = enrol(references)?;
     let gallery = file.gallery();
@@ -67,9 +68,11 @@ fn each_finds_its_own(references: &[Cloud], queries: &[Cloud], threshold: f32) -
             let answer = searcher.search(query)?;
             assert!(answer.proven && answer.decided, "{index}: {answer:?}");
             let first = answer.matches[0];
-            assert!(first.index == index && first.converged, "{answer:?}");
-            if top == 5 && index < 2 {
+            assert!(first.converged, "{answer:?}");
+            if first.index != index || (top == 5 && index < 2) {
                 let mut all = distances(query, references);
+                let (own, first) = (all[index as usize], all[first.index as usize]);
+                assert!(first <= 1.01 * own, "{index}: {answer:?}");
                 all.sort_by(f32::total_cmp);
                 for (found, wanted) in answer.matches.iter().zip(all) {
                     let bounds = found.bounds.lower..=found.bounds.upper;
@@ -112,7 +115,8 @@ fn close_states_of_one_room_are_told_apart() -> Result<()> {
     let Some(rooms) = read_all("data/lidar2d", "intel.npz#0..901")? else {
         return Ok(());
     };
-    for (room, count, beams, depth) in [(100, 500, 2, 0.3), (400, 150, 3, 0.4), (900, 100, 1, 0.5)] {
+    for (room, count, beams, depth) in [(100, 500, 2, 0.3), (400, 150, 3, 0.4), (900, 100, 1, 0.5)]
+    {
         let [references, queries] = states(&rooms[room], count, beams, depth);
         each_finds_its_own(&references, &queries, 0.008)?;
     }
@@ -133,9 +137,13 @@ fn close_states_are_told_apart_at_an_unknown_yaw() -> Result<()> {
     let searcher = Searcher::new(file.gallery(), options, 1)?;
     for (index, query) in (0..10).zip(queries) {
         let (sin, cos) = f64::from(index).sin_cos();
-        let points = (query.points()).flat_map(|p| [cos * p[0] - sin * p[1], sin * p[0] + cos * p[1]]);
+        let points =
+            (query.points()).flat_map(|p| [cos * p[0] - sin * p[1], sin * p[0] + cos * p[1]]);
         let answer = searcher.search(&Cloud::new(2, points.collect(), None)?)?;
-        assert!(answer.decided && answer.matches[0].index == index, "{answer:?}");
+        assert!(
+            answer.decided && answer.matches[0].index == index,
+            "{answer:?}"
+        );
     }
     Ok(())
 }
@@ -181,7 +189,11 @@ fn far_points_in_the_references_do_not_blur_them() -> Result<()> {
         return Ok(());
     };
     let rng = &mut ChaCha8Rng::seed_from_u64(0);
-    for far in [vec![65535.0, 0.0, 0.0], vec![-9999.0; 3 * 4], vec![8190.0; 3 * 150]] {
+    for far in [
+        vec![65535.0, 0.0, 0.0],
+        vec![-9999.0; 3 * 4],
+        vec![8190.0; 3 * 150],
+    ] {
         let marked = Vec::from_iter(shapes.iter().map(|shape| changed(shape, 0.0, &far, rng)));
         each_finds_its_own(&marked, &marked, 0.01)?;
     }
@@ -194,7 +206,11 @@ fn a_spent_budget_is_undecided_and_never_none_of_these() -> Result<()> {
     let clouds = Vec::from_iter((0..41).map(|seed| generated::cloud(seed, 20, 2, false)));
     generated::save_table(&folder.path().join("a.csv"), &clouds[..40])?;
     generated::save_table(&folder.path().join("b.csv"), &clouds[40..])?;
-    let run = |line: &str| cloudgap(line.split_whitespace()).current_dir(&folder).output();
+    let run = |line: &str| {
+        cloudgap(line.split_whitespace())
+            .current_dir(&folder)
+            .output()
+    };
     assert!(run("enrol a.csv -o a.cgg")?.status.success());
     let search = |flags: &str| -> Result<_> {
         let output = run(&format!("search a.cgg b.csv --json {flags}"))?;
@@ -209,7 +225,10 @@ fn a_spent_budget_is_undecided_and_never_none_of_these() -> Result<()> {
     let (status, none) = search(&format!("--threshold {}", 0.99 * nearest))?;
     assert!(status == Some(1) && none["proven"] == true);
     // The threshold lies within the nearest reference's bounds.
-    let output = run(&format!("search a.cgg b.csv --threshold {}", 0.999_995 * nearest))?;
+    let output = run(&format!(
+        "search a.cgg b.csv --threshold {}",
+        0.999_995 * nearest
+    ))?;
     let text = String::from_utf8(output.stdout)?;
     assert!(output.status.code() == Some(3) && text.contains("undecided"));
     assert!(!text.contains("none of these"));

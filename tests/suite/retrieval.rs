@@ -42,7 +42,6 @@ fn search_cycles(queries: &[(&Task, &Cloud)], turns: u16) -> Result<f64> {
         let mut estimate = cycles::estimate("search", &search_input(&task.file, &query))?;
         check_search(&task.file, &query, &mut estimate.output)?;
         total += estimate.mean.cycles;
-        println!("PROF {} {:?}", estimate.mean.cycles/1000, estimate.profile.iter().take(9).map(|(n,c)|(&n[n.len().saturating_sub(28)..],c.cycles/1000)).collect::<Vec<_>>());
     }
     Ok(total as f64 / queries.len() as f64 / 1e6)
 }

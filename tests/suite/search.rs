@@ -65,7 +65,11 @@ fn a_device_gives_the_hosts_matches_whatever_the_gallerys_origin() -> Result<()>
     let clouds = generated::clouds(0..12, 20, 3);
     let local = retrieval::enrol(Recipe::NONE, Some(&model()?), &clouds[..8])?;
     // A flat wall, a first cloud of one point, and a map.
-    for origin in [[0.0, 0.0, 3.0, 0.0], [1.25, -0.5, 2.0, 0.0], [5e3, 9e3, 0.0, 0.0]] {
+    for origin in [
+        [0.0, 0.0, 3.0, 0.0],
+        [1.25, -0.5, 2.0, 0.0],
+        [5e3, 9e3, 0.0, 0.0],
+    ] {
         let (header, memory) = (local.gallery().header(), &mut [0; write::HEADER_WORDS]);
         let start = write::header(&header, memory)?.len();
         let header = write::header(&Header { origin, ..header }, memory)?;

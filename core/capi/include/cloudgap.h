@@ -178,16 +178,16 @@ typedef struct {
   CloudgapMetric metric;
   // Whether a model screens the references. If not, a solver searches alone.
   bool screened;
-  // Subtract this from a query's leading axes. It is 0 but for map coordinates.
+  // What cloudgap_search subtracts from a query's leading axes.
   double origin[4];
 } CloudgapGalleryInfo;
 
 // How hard to search. A field that is 0 takes the gallery's default, and so do all if the pointer
 // is NULL.
 typedef struct {
-  // The most references to solve for.
+  // The most references to solve for. By default there is no limit.
   uint32_t solves;
-  // Rule out references by proof alone, never on the network's word.
+  // In a yaw search, try every turn of every reference, and not only those that the network picks.
   bool exhaustive;
   // A reference farther than this is no match. INFINITY lifts the gallery's own.
   float threshold;
@@ -211,7 +211,7 @@ typedef struct {
   float lower;
   // The true distance is proven to be at most this.
   float upper;
-  // Whether a solver met its tolerance. If not, a budget ran out, and `distance` is an estimate.
+  // Whether the bounds meet the tolerance. If not, `distance` is an estimate.
   bool converged;
   // The turn of the query at which the distance holds, in radians.
   float yaw;
@@ -219,14 +219,16 @@ typedef struct {
 
 // How a search went.
 typedef struct {
-  // The matches that were written, nearest first. 0 means "none of these".
+  // The matches that were written, nearest first. 0 means "none of these", if it is `decided`.
   size_t matches;
   // The references that a solver was started on.
   uint32_t solves;
   // Whether every other reference is proven to be no nearer.
   bool proven;
-  // Whether the clouds are unlike the model's training data, so that screening may have missed one.
+  // Whether it is undecided, and the clouds are unlike the model's training data.
   bool unfamiliar;
+  // Whether the search reached its answer. If not, a budget ran out or rounding leaves it open.
+  bool decided;
 } CloudgapFound;
 
 // Points that a call only reads. Those that are not finite, or weigh 0, take no part.
@@ -439,6 +441,9 @@ CloudgapStatus cloudgap_gallery_open(CloudgapGallery *gallery, const uint8_t *fi
 
 // Screens with `model`, for a gallery that does not carry the one that sketched it.
 CloudgapStatus cloudgap_gallery_use_model(CloudgapGallery *gallery, const CloudgapModel *model);
+
+// Says that queries are measured from `origin`, which has four values, and not from 0. Call it once.
+CloudgapStatus cloudgap_gallery_use_origin(CloudgapGallery *gallery, const double *origin);
 
 // Describes a gallery.
 CloudgapStatus cloudgap_gallery_info(const CloudgapGallery *gallery, CloudgapGalleryInfo *info);

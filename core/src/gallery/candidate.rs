@@ -97,7 +97,8 @@ impl<'a> Search<'_, '_, 'a> {
         };
         let bounds = widened(solution.bounds, moved);
         // Rounding that is slight beside the cloud's shape is the floor of any tolerance.
-        let is_slight = reference::is_slight(moved, &stored, reference::MOST_ROUNDING);
+        let is_rounded = reference.float(field::MOVED) > 0.0;
+        let is_slight = reference::is_slight(moved, &stored, is_rounded, reference::MOST_ROUNDING);
         let converged = (solution.converged && is_slight)
             || bounds.upper - bounds.lower <= solve.tolerance * bounds.upper;
         if !converged {
@@ -112,7 +113,11 @@ impl<'a> Search<'_, '_, 'a> {
             converged,
             ..estimated(reference, distance, bounds, yaw)
         });
-        if let Some(threshold) = self.options.threshold.filter(|_| self.best.held().is_empty()) {
+        if let Some(threshold) = self
+            .options
+            .threshold
+            .filter(|_| self.best.held().is_empty())
+        {
             self.borderline |= match (&mut self.turner, turn) {
                 (Some(turner), Turn::Any) if !self.borderline => {
                     !turner.stays_beyond(stored, (metric, solve), beyond(threshold), self.memory)?
@@ -125,7 +130,12 @@ impl<'a> Search<'_, '_, 'a> {
 
     /// Offers a reference at its estimated distance.
     #[inline(never)]
-    pub fn guess(&mut self, reference: &Reference<'a>, estimate: f32, yaw: f32) -> Result<(), Error> {
+    pub fn guess(
+        &mut self,
+        reference: &Reference<'a>,
+        estimate: f32,
+        yaw: f32,
+    ) -> Result<(), Error> {
         let mut moments = self.moments;
         if let Some(turner) = &mut self.turner {
             let mean = self

@@ -59,7 +59,10 @@ impl Marginals {
         let (mut mean, mut deviations) = ([0.0; AXES], [0.0; AXES]);
         let mean = query.moments(&mut mean).mean;
         for point in rolled(query.points()) {
-            for (sum, (x, mean)) in deviations.iter_mut().zip(point.coordinates.iter().zip(mean)) {
+            for (sum, (x, mean)) in deviations
+                .iter_mut()
+                .zip(point.coordinates.iter().zip(mean))
+            {
                 *sum += (x - mean).abs();
             }
         }

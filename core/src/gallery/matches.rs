@@ -56,7 +56,12 @@ pub struct Found<'m, 'a> {
 }
 
 /// A match that has not converged.
-pub(super) fn estimated<'a>(reference: &Reference<'a>, distance: f32, bounds: Bounds, yaw: f32) -> Match<'a> {
+pub(super) fn estimated<'a>(
+    reference: &Reference<'a>,
+    distance: f32,
+    bounds: Bounds,
+    yaw: f32,
+) -> Match<'a> {
     Match {
         index: reference.index(),
         label: reference.label(),

@@ -106,7 +106,7 @@ impl<'a> Reference<'a> {
     /// again mends that. `buffer` is as for [`cloud`](Self::cloud).
     pub fn is_coarse(&self, buffer: &mut [f32]) -> Result<bool, Error> {
         let moved = self.float(field::MOVED);
-        Ok(!is_slight(moved, &self.cloud(buffer)?, MOST_ROUNDING))
+        Ok(!is_slight(moved, &self.cloud(buffer)?, true, MOST_ROUNDING))
     }
 
     /// The moments of the cloud as it was given, before its points were rounded.
@@ -157,7 +157,11 @@ impl<'a> Reference<'a> {
         let values = self.count().checked_mul(dims)?;
         let (mean, rest) = self.body.split_at_checked(dims)?;
         let (weights, rest) = rest.split_at_checked(if weighted > 0 { self.count() } else { 0 })?;
-        let floats = if self.float(field::STEP) == FLOATS { values } else { 0 };
+        let floats = if self.float(field::STEP) == FLOATS {
+            values
+        } else {
+            0
+        };
         let ((floats, rest), values) = (rest.split_at_checked(floats)?, values - floats);
         let (levels, label) = rest.split_at_checked(values.div_ceil(2))?;
         (label.len() == usize::div_ceil(label_bytes, 4)).then_some(Parts {
@@ -171,9 +175,10 @@ impl<'a> Reference<'a> {
 }
 
 /// Whether `moved` is at most `share` of the size of a cloud that has no dropped points. The size is the
-/// distance that an eighth of the pairs of points are within, which no few far points can raise.
+/// distance that an eighth of the pairs of points are within, which no few far points can raise. Equal points
+/// count as a pair only if the cloud `is_rounded`, since rounding may have merged them.
 #[inline(never)]
-pub(super) fn is_slight(moved: f32, cloud: &Cloud, share: f32) -> bool {
+pub(super) fn is_slight(moved: f32, cloud: &Cloud, is_rounded: bool, share: f32) -> bool {
     const PAIRS: u32 = 64;
     let count = cloud.rows() as u32;
     // Multiples of two irrational numbers spread evenly over the pairs.
@@ -183,7 +188,8 @@ pub(super) fn is_slight(moved: f32, cloud: &Cloud, share: f32) -> bool {
         let other = pick(pair, 0x91E1_0DA5, count.saturating_sub(1));
         let other = other + u32::from(other >= one);
         let [one, other] = [one, other].map(|row| cloud.row(row as usize));
-        share * cost::between(true, one, other) < moved
+        let gap = cost::between(true, one, other);
+        share * gap < moved && (is_rounded || gap > 0.0)
     });
     count < 2 || near.count() <= PAIRS as usize / 8
 }

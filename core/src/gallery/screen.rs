@@ -135,7 +135,10 @@ impl<'w, 'n> Screen<'w, 'n> {
 
     /// The first turn's mean.
     pub fn mean(&self) -> &[f32] {
-        let packed = self.net.packing().read(self.turns.get(1..).unwrap_or_default());
+        let packed = self
+            .net
+            .packing()
+            .read(self.turns.get(1..).unwrap_or_default());
         packed.map_or(&[], |packed| packed.mean)
     }
 

@@ -34,7 +34,11 @@ impl<'a> Gallery<'a> {
     ) -> Result<Found<'m, 'a>, Error> {
         self.settings().check_cloud(&query)?;
         self.check(options)?;
-        let (metric, origin, top) = (self.settings().metric, Origin::of(&self.header), matches.len());
+        let (metric, origin, top) = (
+            self.settings().metric,
+            Origin::of(&self.header),
+            matches.len(),
+        );
         let sizes = self.sizes(query.count(), options, top);
         let can_merge = !query.is_weighted() && options.solve.share == 1.0;
         let copied = sizes.points_to_copy(!origin.is_zero(), can_merge, memory.len())?;
@@ -113,7 +117,11 @@ impl<'a> Gallery<'a> {
         for &[estimate, at, turn] in list {
             let reference = self.reference_at(at)?;
             let yaw = (search.turner.as_ref()).map_or(0.0, |turner| turner.angle(turn));
-            let turn = if is_turned { Turn::Near(yaw) } else { Turn::Any };
+            let turn = if is_turned {
+                Turn::Near(yaw)
+            } else {
+                Turn::Any
+            };
             let is_settled = !search.starved && search.settle(&reference, turn)?;
             if !is_settled && !search.best.is_full() {
                 search.guess(&reference, f32::from_bits(estimate), yaw)?;
@@ -199,7 +207,11 @@ impl Sizes {
         can_merge: bool,
         given: usize,
     ) -> Result<Option<usize>, TooSmall> {
-        let needed = if has_origin { self.words() } else { self.local_words() };
+        let needed = if has_origin {
+            self.words()
+        } else {
+            self.local_words()
+        };
         if needed <= given {
             return Ok(has_origin.then_some(self.query_points));
         }

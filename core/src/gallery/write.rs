@@ -20,7 +20,8 @@ const I16_ROUNDING: f32 = 0.002;
 /// The memory in which [`reference`] and [`resketch`] make the record of a cloud of up to `points`.
 /// It also serves [`Store::enrol`](crate::storage::Store::enrol), which may copy the cloud.
 pub const fn words(points: usize, dims: usize, net: Option<Shape>) -> usize {
-    arena_words(&[super::copy::words(points, dims)]).saturating_add(record_memory(points, dims, net))
+    arena_words(&[super::copy::words(points, dims)])
+        .saturating_add(record_memory(points, dims, net))
 }
 
 const fn record_memory(points: usize, dims: usize, net: Option<Shape>) -> usize {
@@ -104,7 +105,7 @@ pub fn reference<'m>(
     let (mut step, mut moved) = quantise(&cloud, moments.mean, levels);
     restore_all(levels, step, moments.mean, points);
     let mut used = (count * dims).div_ceil(2);
-    if !is_slight(moved, &Cloud::from_flat(points, dims)?, I16_ROUNDING) {
+    if !is_slight(moved, &Cloud::from_flat(points, dims)?, true, I16_ROUNDING) {
         let values = cloud.points().flat_map(|point| point.coordinates);
         rolled(rest.iter_mut().zip(values)).for_each(|(to, from)| *to = from.to_bits());
         (step, moved, used) = (FLOATS, 0.0, count * dims);
@@ -120,7 +121,9 @@ pub fn reference<'m>(
     fields[field::STEP] = step.to_bits();
     fields[field::MOVED] = moved.to_bits();
     let len = draft.record.len().saturating_sub(count * dims - used);
-    draft.record = core::mem::take(&mut draft.record).get_mut(..len).unwrap_or_default();
+    draft.record = core::mem::take(&mut draft.record)
+        .get_mut(..len)
+        .unwrap_or_default();
     draft.finish(cloud)
 }
 
@@ -273,7 +276,8 @@ const fn record_words(
 ) -> usize {
     let weights = if weighted { points } else { 0 };
     let small = FRAME_WORDS + field::COUNT + label.div_ceil(4);
-    points.saturating_mul(dims)
+    points
+        .saturating_mul(dims)
         .saturating_add(weights)
         .saturating_add(dims)
         .saturating_add(sketch)

@@ -5,8 +5,8 @@
 //! angle that is returned, but a narrow dip between two turns can be missed.
 
 use super::marginals::Marginals;
-use super::{Error, dual};
 use super::settle::{Solve, widened};
+use super::{Error, dual};
 use crate::Metric;
 use crate::cloud::{self, Cloud};
 use crate::kernel::{cost, math};
@@ -184,7 +184,8 @@ impl<'w, 'c> Turner<'w, 'c> {
         let mut yaw = -PI;
         while yaw < PI {
             let found = self.solve_at(yaw, other, (metric, solve), None, memory)?;
-            let step = (found.map_or(0.0, |found| found.bounds.lower) - limit) / self.slope(metric, solve);
+            let step =
+                (found.map_or(0.0, |found| found.bounds.lower) - limit) / self.slope(metric, solve);
             if step.is_nan() || step < SETTLED {
                 return Ok(false);
             }
@@ -207,8 +208,8 @@ impl<'w, 'c> Turner<'w, 'c> {
         for turn in 0..self.turns.into() {
             let yaw = self.angle(turn);
             let found = self.solve_at(yaw, other, (metric, solve), limit, memory)?;
-            if let Some(found) =
-                found.filter(|found| best.is_none() || limit.is_none_or(|limit| found.distance <= limit))
+            if let Some(found) = found
+                .filter(|found| best.is_none() || limit.is_none_or(|limit| found.distance <= limit))
             {
                 (best, limit) = (Some(yaw), Some(found.distance));
             }

@@ -35,7 +35,11 @@ fn searching_screening_and_enrolling_subtract_the_origin() {
     let (stored, net) = (clouds(1, 9, 2), golden::net());
     let mut settings = Settings::new(2, Metric::W1);
     settings.recipe.scales[0] = Scale::Times(2.0);
-    for origin in [[0.0, 3.0, 0.0, 0.0], [1.5, -0.7, 0.0, 0.0], [900.0, 500.0, 0.0, 0.0]] {
+    for origin in [
+        [0.0, 3.0, 0.0, 0.0],
+        [1.5, -0.7, 0.0, 0.0],
+        [900.0, 500.0, 0.0, 0.0],
+    ] {
         let file = with_origin(&File::of(settings, Some(&net), &stored[..8]), origin);
         let prepared = |cloud| {
             let mut cloud = raw(cloud, origin);
@@ -50,15 +54,21 @@ fn searching_screening_and_enrolling_subtract_the_origin() {
         };
         let flash = Flash::<4>::new(2 * (layout.model_bytes + layout.gallery_bytes) as usize);
         let mut store = Store::open(flash, layout).unwrap();
-        store.begin_upload(Kind::Gallery, file.bytes().len()).unwrap();
- store.upload(file.bytes()).unwrap();
- store.finish_upload().unwrap();
+        store
+            .begin_upload(Kind::Gallery, file.bytes().len())
+            .unwrap();
+        store.upload(file.bytes()).unwrap();
+        store.finish_upload().unwrap();
         let (last, words) = (prepared(&stored[8]), write::words(12, 2, Some(net.shape())));
-        assert_eq!(store.enrol("", last.view(), None, &mut vec![0; words]), Ok(8));
+        assert_eq!(
+            store.enrol("", last.view(), None, &mut vec![0; words]),
+            Ok(8)
+        );
 
         let (gallery, memory) = (store.gallery().unwrap(), &mut memory());
         for (index, cloud) in (0..).zip(&stored) {
-            let (query, options, matches) = (prepared(cloud), gallery.options(), &mut [Match::EMPTY]);
+            let (query, options, matches) =
+                (prepared(cloud), gallery.options(), &mut [Match::EMPTY]);
             let sketch = net.sketch(query.view(), memory).unwrap();
             let mut local = raw(cloud, origin);
             let points = Points::from_flat(&mut local.coordinates, 2);
@@ -109,15 +119,29 @@ fn a_query_that_outgrows_the_memory_gets_bounds_that_hold() {
     for (seed, metric) in (0..6).zip([Metric::W1, Metric::W2].into_iter().cycle()) {
         let stored = clouds(seed, 20, 3);
         let file = File::of(Settings::new(3, metric), None, &stored);
-        let (gallery, own) = (file.gallery(), stored.iter().find(|cloud| cloud.weights.is_none()));
+        let (gallery, own) = (
+            file.gallery(),
+            stored.iter().find(|cloud| cloud.weights.is_none()),
+        );
         let mut query = own.unwrap().clone();
         let jitter = |(at, x): (usize, &f32)| x + 0.001 * (at % 7) as f32;
-        query.coordinates = query.coordinates.repeat(31).iter().enumerate().map(jitter).collect();
+        query.coordinates = query
+            .coordinates
+            .repeat(31)
+            .iter()
+            .enumerate()
+            .map(jitter)
+            .collect();
         let (options, matches) = (gallery.options(), &mut [Match::EMPTY; 3]);
         let memory = &mut vec![0; gallery.sizes(40, &options, 3).words()];
-        let found = gallery.search(query.view(), &options, matches, memory).unwrap();
+        let found = gallery
+            .search(query.view(), &options, matches, memory)
+            .unwrap();
         assert_eq!(found.matches.len(), 3);
-        assert_eq!(&stored[found.matches[0].index as usize].coordinates, &own.unwrap().coordinates);
+        assert_eq!(
+            &stored[found.matches[0].index as usize].coordinates,
+            &own.unwrap().coordinates
+        );
         for found in found.matches {
             let other = stored[found.index as usize].view();
             let truth = reference::distance(query.view(), other, metric, 1.0) as f32;

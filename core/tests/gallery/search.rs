@@ -108,7 +108,12 @@ fn even_an_untrained_network_screens_out_most_solves() {
 /// A bound that is too high would lose a reference that is just within the threshold.
 #[test]
 fn no_bound_rules_out_a_reference_within_the_threshold() {
-    let kinds = [(Metric::W1, 1.0), (Metric::W2, 1.0), (Metric::W1, 0.7), (Metric::W2, 0.9)];
+    let kinds = [
+        (Metric::W1, 1.0),
+        (Metric::W2, 1.0),
+        (Metric::W1, 0.7),
+        (Metric::W2, 0.9),
+    ];
     for (seed, (metric, share)) in (0..2000).zip(kinds.into_iter().cycle()) {
         let (dims, unit) = (1 + seed as usize % 7, [1e-6, 1.0, 1e9][seed as usize % 3]);
         let mut pair = clouds(seed, 2, dims);
@@ -120,7 +125,10 @@ fn no_bound_rules_out_a_reference_within_the_threshold() {
         let file = File::of(Settings::new(dims as u16, metric), None, &pair[1..]);
         let options = Options {
             threshold: Some(1.000_01 * distance + 1e-6 * unit),
-            solve: Solve { share, ..Solve::EXACT },
+            solve: Solve {
+                share,
+                ..Solve::EXACT
+            },
             ..Options::EXHAUSTIVE
         };
         let answer = find(&file.gallery(), &pair[0], &options, 1);
@@ -144,7 +152,11 @@ fn none_of_these_is_proven_for_every_yaw() {
                 ..Options::EXHAUSTIVE
             };
             let answer = find(&file.gallery(), query, &options, 1);
-            assert_eq!(answer.matches.is_empty() && answer.proven, is_none, "{metric:?}");
+            assert_eq!(
+                answer.matches.is_empty() && answer.proven,
+                is_none,
+                "{metric:?}"
+            );
         }
     }
 }

@@ -144,13 +144,7 @@ impl fmt::Display for GalleryReport<'_> {
             row("threshold", threshold.to_string())?;
         }
         if !self.origin.is_empty() {
-            row(
-                "origin",
-                format!(
-                    "{:?}",
-                    self.origin
-                ),
-            )?;
+            row("origin", format!("{:?}", self.origin))?;
         }
         row("flash", format!("{} bytes", self.bytes))
     }

@@ -65,7 +65,8 @@ impl<'a> Searcher<'a> {
         let sizes = self.gallery.sizes(query.count(), &self.options, self.top);
         let mut matches = vec![Match::EMPTY; self.top];
         let mut memory = vec![0; limits::words(sizes.words(), sizes.fast_words())];
-        let found = (self.gallery.local()).search(query, &self.options, &mut matches, &mut memory)?;
+        let found =
+            (self.gallery.local()).search(query, &self.options, &mut matches, &mut memory)?;
         let answer = Answer {
             matches: found.matches.to_vec(),
             solves: found.solves,

@@ -201,7 +201,10 @@ fn accept_gallery(file: &[u8], workspace: &mut [Word]) -> Result<(), Refusal> {
     if gallery.bytes().len() != file.len() {
         return Err(gallery::Error::Corrupt.into());
     }
-    need(gallery.sizes(1, &gallery.options(), 1).local_words(), workspace)?;
+    need(
+        gallery.sizes(1, &gallery.options(), 1).local_words(),
+        workspace,
+    )?;
     (gallery.net()).map_or(Ok(()), |net| Network::Net(*net).self_test(workspace))
 }
 

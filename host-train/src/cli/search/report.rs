@@ -104,7 +104,10 @@ impl fmt::Display for Report<'_> {
                 true => "a reference may be within the threshold",
                 false => "another reference may be nearer",
             };
-            writeln!(f, "  undecided: a budget ran out or the bounds are too wide, so {doubt}")?;
+            writeln!(
+                f,
+                "  undecided: a budget ran out or the bounds are too wide, so {doubt}"
+            )?;
         } else if self.matches.is_empty() {
             writeln!(f, "  none of these")?;
         }
