@@ -216,7 +216,7 @@ pub unsafe extern "C" fn cloudgap_search(
         (0..top).for_each(|place| held.add(place).write(Match::EMPTY));
         CloudgapFrame::with(query, |query| {
             gallery.localise(query)?;
-            let gallery = gallery.local();
+            let gallery = &gallery.local();
             let options = options(gallery, search);
             let found = gallery.search(query.cloud()?, &options, slice_mut(held, top)?, memory)?;
             for (to, from) in matches.iter_mut().zip(found.matches) {

@@ -4,7 +4,7 @@
 //! the mean over the other cloud of `min(cost(x, y) - f(x))`. It starts from the marginals' potential,
 //! and climbs by Polyak's subgradient steps, with momentum.
 
-use super::marginals::{Difference, Marginals};
+use super::marginals::{Difference, LEAST, Marginals};
 use crate::kernel::math::{self, ROUNDOFF};
 use crate::kernel::{Isa, Job, Lanes, cost, rolled, scan};
 use crate::memory::{Arena, Word, arena_words, words_for};
@@ -67,7 +67,16 @@ impl Job for Ascent<'_> {
         let ([query, other], rooted, limit) = (self.clouds, self.rooted, self.limit);
         let (columns, dims) = (cost::padded(query.count()).max(1), query.dims());
         let [row, tiles] = [columns, columns.saturating_mul(dims)].map(words_for::<f32>);
-        let needed = arena_words(&[tiles, row, row, row, row, row, row]);
+        let needed = arena_words(&[
+            tiles,
+            words_for::<f32>(other.count()),
+            row,
+            row,
+            row,
+            row,
+            row,
+            row,
+        ]);
         let Ok(mut arena) = Arena::new(self.memory, needed) else {
             return false;
         };
@@ -75,6 +84,7 @@ impl Job for Ascent<'_> {
         cost::fill_tiles::<L>(query.points().map(|point| point.coordinates), dims, tiles);
         // A price is minus a potential.
         let [masses, prices, floors, unmet, direction] = [(); 5].map(|()| arena.take(columns));
+        let levels: &mut [f32] = arena.take(other.count());
         let all = columns.saturating_mul(other.count());
         let cached = arena.left() >= words_for::<f32>(all);
         let costs: &mut [f32] = arena.take(if cached { all } else { columns });
@@ -105,10 +115,22 @@ impl Job for Ascent<'_> {
         let sums = 2.0 * (query.count() + other.count() + 16) as f32 * ROUNDOFF;
         let error = cost::relative_error(dims) + sums;
 
+        // For W1, each row's level is at least minus the marginals' potential, which gives their bound.
+        // So the first pass can stop once its rows have added enough to that.
+        let mut short = f32::INFINITY;
+        levels.fill(0.0);
+        if let Some(start) = self.start.filter(|start| rooted && start.lower >= LEAST) {
+            start.add_potential(&other, -1.0, levels);
+            let values = rolled(prices.iter().take(masses.len()).chain(&*levels));
+            let largest = values.fold(0.0, |all, value| math::max(value.abs(), all));
+            let slack = 2.0 * start.potential_error(largest) + 4.0 * error * (largest + limit);
+            short = 1.001 * limit + slack - start.lower;
+        }
+
         for pass in rolled(0..PASSES) {
             rolled(unmet.iter_mut().zip(&*masses)).for_each(|(to, from)| *to = *from);
             let (mut bound, mut size) = (-fee, fee + target);
-            for (index, point) in other.points().enumerate() {
+            for ((index, point), least) in other.points().enumerate().zip(&mut *levels) {
                 let start = if cached { index * columns } else { 0 };
                 let Some(costs) = costs.get_mut(start..start + columns) else {
                     return false;
@@ -118,13 +140,24 @@ impl Job for Ascent<'_> {
                 }
                 let (column, level) =
                     scan::cheapest(lanes, costs, prices, other_cap).unwrap_or((columns, other_cap));
-                if pass == 0 {
-                    scan::lower_floors(lanes, costs, level, floors);
-                }
                 let mass = point.weight * per_weight;
+                if pass == 0 {
+                    short -= mass * (level - core::mem::replace(least, level));
+                    if short < 0.0 {
+                        return true;
+                    }
+                    if !cached {
+                        scan::lower_floors(lanes, costs, level, floors);
+                    }
+                }
                 (unmet.get_mut(column).into_iter()).for_each(|unmet| *unmet -= mass);
                 bound += mass * level;
                 size += mass * level.abs();
+            }
+            if pass == 0 && cached {
+                for (costs, &level) in costs.chunks_exact(columns).zip(&*levels) {
+                    scan::lower_floors(lanes, costs, level, floors);
+                }
             }
             let mut squares = 0.0;
             let nodes = (masses.iter().zip(&mut *prices).zip(&*floors))

@@ -15,6 +15,9 @@ const BINS: usize = 32;
 /// The bins span this many mean absolute deviations of the query.
 const SPAN: f32 = 5.0;
 
+/// A bound below this has no potential.
+pub(super) const LEAST: f32 = 1e-12;
+
 /// For each axis and bin, the mean over the points of how far they reach into it, in bin widths.
 type Areas = [[f32; BINS]; AXES];
 
@@ -111,15 +114,22 @@ impl Marginals {
 }
 
 impl Difference<'_> {
-    /// Adds to `values` the dual potential that gives the bound, times `factor`, at each of the
-    /// query's points.
+    /// Bounds the error in potentials whose size is at most `largest`.
+    pub fn potential_error(&self, largest: f32) -> f32 {
+        let used = self.grids.iter().filter(|grid| grid.per_width > 0.0);
+        let spans: f32 = rolled(used).map(|grid| BINS as f32 / grid.per_width).sum();
+        4.0 * BINS as f32 * ROUNDOFF * (largest + spans)
+    }
+
+    /// Adds to `values` the dual potential that gives the bound, times `factor`, at each of a
+    /// cloud's points. The potential's slope is 1, but for rounding.
     #[inline(never)]
-    pub fn add_potential(&self, query: &Cloud, factor: f32, values: &mut [f32]) {
-        if self.lower <= 0.0 {
+    pub fn add_potential(&self, cloud: &Cloud, factor: f32, values: &mut [f32]) {
+        if self.lower < LEAST {
             return;
         }
         let axes = self.grids.iter().zip(&self.areas).zip(self.lengths);
-        for (axis, ((grid, areas), length)) in rolled(axes.take(query.dims()).enumerate()) {
+        for (axis, ((grid, areas), length)) in rolled(axes.take(cloud.dims()).enumerate()) {
             let rise = factor * (length / self.lower) / grid.per_width;
             let (mut lines, mut height) = ([[0.0; 2]; BINS], 0.0);
             for (line, &area) in rolled(lines.iter_mut().zip(areas)) {
@@ -127,7 +137,7 @@ impl Difference<'_> {
                 *line = [height, slope];
                 height += slope;
             }
-            for (value, point) in rolled(values.iter_mut().zip(query.points())) {
+            for (value, point) in rolled(values.iter_mut().zip(cloud.points())) {
                 let (bin, into) = grid.place(point.coordinates.get(axis).map_or(0.0, |x| *x));
                 *value += lines.get(bin).map_or(0.0, |[at, slope]| at + slope * into);
             }

@@ -197,10 +197,21 @@ pub(super) fn is_slight(moved: f32, cloud: &Cloud, is_rounded: bool, share: f32)
 /// Stored points as floats.
 #[inline(never)]
 pub(super) fn restore_all(levels: &[i16], step: f32, mean: &[f32], points: &mut [f32]) {
+    // The arms are alike, but the first two know their length, and so unroll.
+    match *mean {
+        [x, y] => restore_points(levels, step, &[x, y], points),
+        [x, y, z] => restore_points(levels, step, &[x, y, z], points),
+        _ => restore_points(levels, step, mean, points),
+    }
+}
+
+#[inline(always)]
+fn restore_points(levels: &[i16], step: f32, mean: &[f32], points: &mut [f32]) {
     let dims = mean.len().max(1);
-    for (axis, &mean) in rolled(mean.iter().enumerate()) {
-        let values = points.iter_mut().zip(levels).skip(axis).step_by(dims);
-        values.for_each(|(value, &level)| *value = restore(level, step, mean));
+    for (point, levels) in points.chunks_exact_mut(dims).zip(levels.chunks_exact(dims)) {
+        for ((value, &level), &mean) in point.iter_mut().zip(levels).zip(mean) {
+            *value = restore(level, step, mean);
+        }
     }
 }
 
