@@ -13,6 +13,7 @@ mod gpw;
 mod link;
 mod manual;
 mod monitor;
+mod nearest;
 mod productnet;
 mod retrieval;
 mod search;

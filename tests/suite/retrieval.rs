@@ -121,9 +121,10 @@ fn the_exact_nearest_of_1000_shapes_comes_first() -> Result<()> {
     let Some(task) = Task::shapes(if traced() >= 10 { 400 } else { 100 })? else {
         return Ok(());
     };
-    assert!(task.file.gallery().options().solves <= 50);
-    let found = score(&[task], default, 1)?;
-    println!("shapes: {found:.1?}");
-    assert!(found.recall >= 95.0);
+    let tasks = [task];
+    let found = score(&tasks, default, 1)?;
+    let cycles = search_cycles(&sample(&tasks, traced()), 0)?;
+    println!("shapes: {found:.1?} in {cycles:.1} M cycles");
+    assert!(found.recall == 100.0 && found.solves <= 50.0);
     Ok(())
 }
