@@ -2,9 +2,11 @@
 
 use crate::buffer::{Buffer, Float};
 use crate::frame::{self, Frame};
+use crate::sampling::Sampling;
 use anyhow::{Result, bail, ensure};
+use cloudgap_core::Metric;
 use cloudgap_core::cloud::{Error, MAX_DIMS};
-use cloudgap_core::prepare::{Points, zeros_are_missing};
+use cloudgap_core::prepare::{Points, Recipe, zeros_are_missing};
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
@@ -22,6 +24,8 @@ pub struct Cloud {
     may_have_zeros: bool,
     columns: Option<Arc<[String]>>,
     frame: Option<Arc<Frame>>,
+    /// If the points are a sample of a mesh.
+    sampling: Option<Arc<Sampling>>,
 }
 
 /// The top bits of a frame's hash, by which a stored hash shows that it has one mixed in.
@@ -101,6 +105,7 @@ impl Cloud {
             may_have_zeros: !all_present,
             columns: None,
             frame: None,
+            sampling: None,
         })
     }
 
@@ -143,6 +148,21 @@ impl Cloud {
 
     pub(crate) fn with_frame(self, frame: Option<Arc<Frame>>) -> Self {
         Self { frame, ..self }
+    }
+
+    pub(crate) fn with_sampling(self, sampling: Option<Sampling>) -> Self {
+        let sampling = sampling.map(Arc::new);
+        Self { sampling, ..self }
+    }
+
+    pub(crate) fn sampling(&self) -> Option<Sampling> {
+        self.sampling.as_deref().copied()
+    }
+
+    /// If it is a sample of a mesh, the most that a distance after `recipe` can owe to that.
+    pub(crate) fn sampling_error(&self, recipe: &Recipe, metric: Metric, share: f32) -> f64 {
+        let error = |sampling: Sampling| sampling.after(recipe).error(metric, share);
+        self.sampling().map_or(0.0, error)
     }
 
     pub(crate) fn frame(&self) -> Option<&Frame> {
@@ -215,6 +235,7 @@ impl Cloud {
     pub(crate) fn described_as(self, source: &Self) -> Self {
         self.with_columns(source.columns.clone())
             .with_frame(source.frame.clone())
+            .with_sampling(source.sampling())
     }
 
     /// The rows of the points that have weight.
@@ -337,6 +358,7 @@ impl Cloud {
             may_have_zeros: self.may_have_zeros,
             columns: self.columns.clone(),
             frame: self.frame.clone(),
+            sampling: self.sampling.clone(),
         }
     }
 

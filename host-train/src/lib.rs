@@ -55,6 +55,7 @@ pub mod prepare;
 pub mod progress;
 pub mod read;
 pub mod reproduce;
+mod sampling;
 pub mod save;
 pub mod simulate;
 pub mod solve;

@@ -206,6 +206,12 @@ impl Recipe {
         Ok(())
     }
 
+    /// Whether it asks for no step, or for the same steps as `stored`, however that reduces.
+    pub fn agrees_with(&self, stored: &Self) -> bool {
+        let reduction = stored.reduction;
+        *self == Self::NONE || Self { reduction, ..*self } == *stored
+    }
+
     /// The most points that it leaves of so many.
     pub fn most_left(&self, points: usize) -> usize {
         self.points

@@ -2,7 +2,7 @@
 
 use super::gallery_report::GalleryReport;
 use super::gpw_report::MapReport;
-use super::input::{InputArgs, warn_if_transposed};
+use super::input::InputArgs;
 use super::model_report::ModelReport;
 use super::monitor_report::MonitorReport;
 use super::output::Output;
@@ -82,9 +82,6 @@ fn describe_clouds(spec: &Path, options: &read::Options) -> Result<Report> {
     let mut summary = Summary::default();
     for entry in &mut set {
         let entry = entry?;
-        if summary.clouds == 0 {
-            warn_if_transposed(&entry.name, &entry.cloud);
-        }
         summary.add(&entry.cloud).context(entry.name)?;
     }
     let about = set.about().filter(|_| set.files() == 1);

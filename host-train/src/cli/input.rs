@@ -136,14 +136,3 @@ pub fn note_columns(cloud: &Cloud) {
         eprintln!("note: the coordinates are these columns: {names}");
     }
 }
-
-/// An array of shape (3, N) is a valid cloud, but rarely the one that was meant.
-pub fn warn_if_transposed(name: &str, cloud: &Cloud) {
-    let (rows, dims) = (cloud.len() + cloud.dropped(), cloud.dims());
-    if (2..=4).contains(&rows) && dims >= 32 && cloud.columns().is_empty() {
-        eprintln!(
-            "warning: {name} is read as {rows} points of {dims} coordinates: if it holds {dims} \
-             points, transpose it"
-        );
-    }
-}

@@ -68,6 +68,7 @@ impl Comparer<'_> {
         let is_open = |&threshold: &f64| answer.exceeds(threshold).is_none();
         let can_narrow = found.converged
             && (self.solver.tolerance().is_some() && self.options.tolerance.is_none())
+            && self.sampling_error(placed) == 0.0
             && !Stop::at(CLOSE_CALL_TOLERANCE).is_converged(found.bounds, 0.0);
         let Some(threshold) = self.options.threshold.filter(|t| can_narrow && is_open(t)) else {
             return Ok(answer);
@@ -88,10 +89,11 @@ impl Comparer<'_> {
         self.proven(found, placed)
     }
 
-    /// With bounds that hold for the clouds before they were narrowed, and that are no weaker than
-    /// the gap between the means. It has converged only if those bounds meet the tolerance.
+    /// With bounds that hold for the clouds before they were sampled and narrowed, and that are no
+    /// weaker than the gap between the means. It has converged only if those bounds meet the tolerance.
     fn proven(&self, found: Answer, placed: [&Placed; 2]) -> Result<Answer> {
-        let mut answer = found.widened(self.solver.rounding(placed));
+        let sampling = self.sampling_error(placed);
+        let mut answer = found.widened(self.solver.rounding(placed) + sampling);
         if let Some(default) = self.solver.tolerance().filter(|_| found.converged) {
             let stop = Stop::at(self.options.tolerance.unwrap_or(default));
             if !stop.is_converged(answer.bounds, 0.0) {
@@ -105,9 +107,19 @@ impl Comparer<'_> {
         let is_loose = answer.bounds.lower < (1.0 - Stop::FLOOR) * answer.bounds.upper;
         if self.metric != Metric::Hausdorff && moves_all && is_as_given && is_loose {
             let gap = f64::from(placed[0].mean()?.gap(placed[1].mean()?));
-            let lower = (gap - prepared::rounding(placed)) as f32;
+            let lower = (gap - prepared::rounding(placed) - sampling) as f32;
             answer = answer.at_least(lower.next_down().next_down());
         }
         Ok(answer)
+    }
+
+    /// The most that a distance can owe to the samples that stand for meshes.
+    fn sampling_error(&self, placed: [&Placed; 2]) -> f64 {
+        let samples = placed.into_iter().filter_map(Placed::sampling);
+        samples.fold(0.0, |sum, sampling| {
+            let is_stretched = self.solver.step().is_some();
+            let sampling = if is_stretched { sampling.unbounded() } else { sampling };
+            sum + sampling.error(self.metric, self.options.share.unwrap_or(1.0))
+        })
     }
 }

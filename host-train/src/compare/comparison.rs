@@ -77,6 +77,13 @@ pub struct Verdict {
 /// Something that makes a result differ from the plain distance between the clouds as read.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Step {
+    /// A mesh's surface was sampled. The bounds hold for the surface itself.
+    Sample {
+        /// Which one: `'a'` or `'b'`.
+        cloud: char,
+        /// The points in the sample.
+        points: usize,
+    },
     /// Both clouds went through a step of [`Options::recipe`].
     Prepare(cloudgap_core::prepare::Step),
     /// A cloud was reduced to [`Options::points`].
@@ -113,6 +120,9 @@ impl Step {
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            Self::Sample { cloud, points } => {
+                write!(f, "sampled {points} points from the surface of {cloud}")
+            }
             Self::Prepare(step) => step.fmt(f),
             Self::Reduce { cloud, from, to } => {
                 write!(f, "reduced {cloud} from {from} to {to} points")
@@ -145,6 +155,10 @@ impl Comparison {
                 decided: proven.is_some(),
             }
         });
+        let sampled = pair.iter().zip(['a', 'b']).filter_map(|(side, cloud)| {
+            let points = side.cloud.sampling()?.points;
+            Some(Step::Sample { cloud, points })
+        });
         let reduced = pair.iter().zip(['a', 'b']).filter_map(|(side, cloud)| {
             Some(Step::Reduce {
                 cloud,
@@ -167,7 +181,7 @@ impl Comparison {
             verdict,
             points: pair.map(|side| side.cloud.len()),
             dropped: pair.map(|side| side.dropped),
-            steps: Step::first(options)
+            steps: (sampled.chain(Step::first(options)))
                 .chain(reduced)
                 .chain(Step::last(options))
                 .chain(comparer.solver.step())

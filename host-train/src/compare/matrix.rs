@@ -153,7 +153,7 @@ impl Comparer<'_> {
     ) -> Result<(Vec<String>, Vec<Option<Member>>, Summary)> {
         let (mut names, mut members) = (Vec::new(), Vec::new());
         let (mut summary, mut first_dims, mut reduced) = (Summary::default(), None, 0);
-        let (mut sketched, mut values) = (0, 0);
+        let (mut sketched, mut values, mut meshes) = (0, 0, 0);
         for entry in named {
             let (name, cloud) = entry?;
             ensure!(
@@ -174,6 +174,7 @@ impl Comparer<'_> {
                 reduced += usize::from(prepared.reduced_from.is_some());
             }
             summary.empty += usize::from(prepared.is_none());
+            meshes += usize::from(cloud.sampling().is_some());
             summary.dropped += cloud.dropped();
             members.push(prepared.map(|prepared| Member::Whole(prepared.into(), None)));
             names.push(name);
@@ -193,6 +194,8 @@ impl Comparer<'_> {
             "no cloud has a point left to compare: check the files and --columns"
         );
         summary.metric = metric_name(self.metric);
+        let sampled = (meshes > 0).then(|| format!("sampled the surfaces of {meshes} meshes"));
+        summary.steps.extend(sampled);
         (summary.steps).extend(Step::first(self.options).map(|step| step.to_string()));
         if let Some(sizes) = self.options.points.filter(|_| reduced > 0) {
             let step = format!("reduced {reduced} clouds to {sizes} points");

@@ -5,6 +5,7 @@ use crate::Cloud;
 use crate::cloud::{self, Narrowed};
 use crate::gpw::Projected;
 use crate::model::Sizes;
+use crate::sampling::Sampling;
 use crate::solve::Mean;
 use anyhow::{Result, ensure};
 use cloudgap_core::Sketch;
@@ -55,6 +56,10 @@ impl Placed {
 
     pub fn len(&self) -> usize {
         self.cloud.len()
+    }
+
+    pub fn sampling(&self) -> Option<Sampling> {
+        self.cloud.sampling()
     }
 
     pub fn mean(&self) -> Result<&Mean, Error> {
@@ -130,7 +135,8 @@ impl Prepared {
         }
         Rows::new(given)?;
         let origin = |cloud: &Cloud| Ok(origin_of(&Rows::new(cloud)?.probes()));
-        recipe::apply(&options.recipe, given, origin)
+        let sampling = given.sampling().map(|it| it.after(&options.recipe));
+        Ok(recipe::apply(&options.recipe, given, origin)?.with_sampling(sampling))
     }
 
     pub fn placed_at(&self, origin: &[f64]) -> Placed {
@@ -155,7 +161,11 @@ impl Prepared {
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
-        self.probes == other.probes && self.cloud == other.cloud
+        let surfaces = [self, other].map(|side| side.cloud.sampling().map(|it| it.surface));
+        match surfaces {
+            [None, None] => self.probes == other.probes && self.cloud == other.cloud,
+            [a, b] => a == b && self.cloud.len() == other.cloud.len(),
+        }
     }
 
     /// At most the memory that it holds, in both precisions.

@@ -26,6 +26,7 @@ pub use draft::Draft;
 pub(crate) use labels::look_alikes;
 pub use labels::{Labels, Source};
 pub use repeats::Repeat;
+pub(crate) use search::Margin;
 pub use search::{Answer, MAX_TOP, Searcher};
 pub use train::train;
 

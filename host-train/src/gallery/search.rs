@@ -1,10 +1,10 @@
 //! Searching a gallery for the host's clouds.
 
 use super::prepared;
-use crate::cloud::Cloud;
+use crate::cloud::{Cloud, Narrowed};
 use crate::solve::limits;
 use anyhow::{Result, ensure};
-use cloudgap_core::gallery::{Error, Gallery, MAX_POINTS, Match, Options};
+use cloudgap_core::gallery::{Error, Gallery, MAX_POINTS, Match, Options, Settings};
 
 /// The most matches that a search can give.
 pub const MAX_TOP: usize = 4096;
@@ -54,6 +54,7 @@ impl<'a> Searcher<'a> {
     /// Takes a query through the gallery's recipe, and searches for it.
     pub fn search(&self, query: &Cloud) -> Result<Answer<'a>> {
         let narrowed = prepared(&self.gallery.header(), query)?;
+        let margin = Margin::new(self.gallery.settings(), self.options, query, &narrowed);
         let (query, limit) = (narrowed.view()?, MAX_POINTS);
         ensure!(
             query.count() <= limit,
@@ -62,11 +63,12 @@ impl<'a> Searcher<'a> {
                 limit
             }
         );
-        let sizes = self.gallery.sizes(query.count(), &self.options, self.top);
+        let options = margin.options();
+        let sizes = self.gallery.sizes(query.count(), &options, self.top);
         let mut matches = vec![Match::EMPTY; self.top];
         let mut memory = vec![0; limits::words(sizes.words(), sizes.fast_words())];
         let found =
-            (self.gallery.local()).search(query, &self.options, &mut matches, &mut memory)?;
+            (self.gallery.local()).search(query, &options, &mut matches, &mut memory)?;
         let answer = Answer {
             matches: found.matches.to_vec(),
             solves: found.solves,
@@ -74,20 +76,48 @@ impl<'a> Searcher<'a> {
             decided: found.decided,
             unfamiliar: found.unfamiliar,
         };
-        Ok(answer.widened(narrowed.rounding))
+        Ok(margin.cover(answer))
     }
 }
 
-impl Answer<'_> {
-    /// With bounds that hold if narrowing moved the query's points by `rounding`.
-    pub(crate) fn widened(mut self, rounding: f64) -> Self {
-        if rounding > 0.0 {
-            let rounding = (rounding as f32).next_up();
-            for Match { bounds, .. } in &mut self.matches {
-                bounds.lower = (bounds.lower - rounding).next_down().max(0.0);
-                bounds.upper = (bounds.upper + rounding).next_up();
-            }
+/// How far the points that are searched for may be from the query itself.
+pub(crate) struct Margin {
+    options: Options,
+    rounding: f32,
+    /// For a mesh.
+    sampling: f32,
+}
+
+impl Margin {
+    pub fn new(settings: &Settings, options: Options, query: &Cloud, sent: &Narrowed) -> Self {
+        let sampling = query.sampling_error(&settings.recipe, settings.metric, options.solve.share);
+        Self {
+            options,
+            rounding: sent.rounding as f32,
+            sampling: sampling as f32,
         }
-        self
+    }
+
+    /// The options, with a threshold beyond which a reference is too far from the mesh itself.
+    pub fn options(&self) -> Options {
+        let threshold = self.options.threshold.map(|limit| limit + self.sampling);
+        Options { threshold, ..self.options }
+    }
+
+    /// What holds for the query itself.
+    pub fn cover<'a>(&self, mut answer: Answer<'a>) -> Answer<'a> {
+        let moved = (self.rounding + self.sampling).next_up();
+        for Match { bounds, .. } in answer.matches.iter_mut().filter(|_| moved.is_normal()) {
+            bounds.lower = (bounds.lower - moved).next_down().max(0.0);
+            bounds.upper = (bounds.upper + moved).next_up();
+        }
+        if self.sampling > 0.0 && !answer.matches.is_empty() {
+            let limit = self.options.threshold.unwrap_or(f32::INFINITY);
+            answer.matches.retain(|found| found.distance <= limit);
+            (answer.matches.iter_mut()).for_each(|found| found.converged = false);
+            answer.decided &= !answer.matches.is_empty();
+            answer.proven = false;
+        }
+        answer
     }
 }

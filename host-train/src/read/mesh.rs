@@ -1,17 +1,12 @@
 //! Meshes, which are compared by points spread evenly over their surface.
 
 use super::columns::{Convention, is_called};
-use super::file::Contents;
+use super::file::{Body, Contents};
+use super::heading::AXES;
 use super::records::{Doubles, Records};
+use super::surface::{self, Point, dot, normal};
 use super::{Options, limits};
-use anyhow::{Result, ensure};
-use rand::rngs::ChaCha8Rng;
-use rand::{RngExt, SeedableRng};
-
-/// Fixed, so that a mesh gives the same cloud every time.
-const SEED: u64 = 0;
-
-type Point = [f64; 3];
+use anyhow::{Context, Result, ensure};
 
 /// Polygons, by the numbers of their vertices.
 #[derive(Default)]
@@ -47,77 +42,51 @@ impl Faces {
 /// The surface if there is one and `options` ask for it, or else the vertices.
 pub fn contents(vertices: Records, faces: &Faces, options: &Options) -> Result<Contents> {
     let triangles = faces.polygons().map(|polygon| polygon.len() - 2).sum();
-    let records = match options.surface_points {
-        Some(count) if triangles > 0 => {
-            limits::check_cloud(count.get(), 3)?;
-            sample(&positions(&vertices)?, faces, count.get())?
-        }
-        _ => vertices,
+    let Some(count) = options.surface_points.filter(|_| triangles > 0) else {
+        let contents = vertices.contents(Convention::Named, None, options)?;
+        return Ok(Contents {
+            triangles,
+            ..contents
+        });
     };
+    limits::check_cloud(count.get(), 3)?;
+    ensure!(
+        options.weight_column.is_none() && options.frame_column.is_none() && options.window.is_none(),
+        "a surface is one cloud, weighed by area: give --vertices to weigh or cut its vertices"
+    );
+    let (points, mut corners) = (positions(&vertices)?, Vec::new());
+    for polygon in faces.polygons() {
+        triangulate(polygon, &points, &mut corners);
+    }
+    let corners = corners.iter().map(|corners| corners.map(|vertex| points[vertex as usize]));
+    let (sample, sampling) = surface::sample(corners, count.get())?;
+    let mut values = Doubles::default();
+    (sample.as_flattened().iter()).try_for_each(|&value| values.push(value))?;
+    let records = values.into_records(&AXES);
+    let mut contents = records.contents(Convention::Named, None, options)?;
+    if let Body::Table(table) = &mut contents.body {
+        table.sampling = Some(sampling);
+    }
     Ok(Contents {
         triangles,
-        ..records.contents(Convention::Named, None, options)?
+        ..contents
     })
 }
 
 fn positions(vertices: &Records) -> Result<Vec<Point>> {
     let mut points = vec![[0.0; 3]; vertices.rows];
-    for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
-        if let Some(field) = vertices
-            .fields
-            .iter()
-            .find(|field| is_called(&field.name, name))
-        {
-            for (point, value) in points.iter_mut().zip(&*vertices.column(field.clone())?) {
-                point[axis] = *value;
-            }
+    let field = |name| (vertices.fields.iter()).find(|field| is_called(&field.name, name));
+    // Only a flat mesh with nothing else to take for a height may leave z out.
+    let is_flat = vertices.fields.len() == 2;
+    for (axis, name) in AXES.into_iter().enumerate().take(if is_flat { 2 } else { 3 }) {
+        let field = field(name).with_context(|| {
+            format!("its vertices have no {name}: name the axes x, y and z, or give --vertices")
+        })?;
+        for (point, value) in points.iter_mut().zip(&*vertices.column(field.clone())?) {
+            point[axis] = *value;
         }
     }
     Ok(points)
-}
-
-/// One random point in each of `count` equal shares of the area.
-fn sample(points: &[Point], faces: &Faces, count: usize) -> Result<Records> {
-    let mut triangles = Vec::new();
-    for polygon in faces.polygons() {
-        triangulate(polygon, points, &mut triangles);
-    }
-    let mut area = 0.0;
-    let with_running_area = |triangle: [u32; 3]| {
-        let normal = normal(triangle.map(|vertex| points[vertex as usize]));
-        let own = dot(normal, normal).sqrt();
-        (own.is_finite() && own > 0.0).then(|| {
-            area += own;
-            (triangle, area)
-        })
-    };
-    let triangles: Vec<_> = triangles
-        .into_iter()
-        .filter_map(with_running_area)
-        .collect();
-    ensure!(
-        !triangles.is_empty(),
-        "its faces have no area: give --vertices to use its vertices"
-    );
-    let (mut random, mut sampled) = (ChaCha8Rng::seed_from_u64(SEED), Doubles::default());
-    for share in 0..count {
-        let target = area * (share as f64 + random.random::<f64>()) / count as f64;
-        let place = triangles
-            .partition_point(|&(_, area)| area < target)
-            .min(triangles.len() - 1);
-        let [a, b, c] = triangles[place].0.map(|vertex| points[vertex as usize]);
-        // A point of the parallelogram, folded back into the triangle.
-        let (u, v): (f64, f64) = (random.random(), random.random());
-        let (u, v) = if u + v > 1.0 {
-            (1.0 - u, 1.0 - v)
-        } else {
-            (u, v)
-        };
-        for axis in 0..3 {
-            sampled.push(a[axis] + u * (b[axis] - a[axis]) + v * (c[axis] - a[axis]))?;
-        }
-    }
-    Ok(sampled.into_records(&["x", "y", "z"]))
 }
 
 /// A fan, unless its triangles face different ways: it then covers what lies outside the polygon.
@@ -149,14 +118,4 @@ fn triangulate(polygon: &[u32], points: &[Point], triangles: &mut Vec<[u32; 3]>)
         cut.iter()
             .map(|triangle| triangle.map(|corner| polygon[corner as usize])),
     );
-}
-
-/// Its length is twice the triangle's area.
-fn normal([a, b, c]: [Point; 3]) -> Point {
-    let [u, v] = [b, c].map(|corner| [0, 1, 2].map(|axis| corner[axis] - a[axis]));
-    [(1, 2), (2, 0), (0, 1)].map(|(i, j)| u[i] * v[j] - u[j] * v[i])
-}
-
-fn dot(a: Point, b: Point) -> f64 {
-    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }

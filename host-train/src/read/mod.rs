@@ -48,6 +48,7 @@ mod set;
 mod source;
 mod spec;
 mod summary;
+mod surface;
 mod text;
 mod unnamed;
 mod weights;

@@ -11,6 +11,7 @@ use super::{Options, limits, weights};
 use crate::Cloud;
 use crate::buffer::{self, Buffer, Float};
 use crate::cloud::Coordinates;
+use crate::sampling::Sampling;
 use anyhow::{Context, Result, ensure};
 use positioned_io::ReadAt;
 use rayon::prelude::*;
@@ -123,6 +124,8 @@ pub struct Table {
     /// With their own bytes, which in an archive are another array's.
     weights: Option<(Bytes, Field)>,
     cuts: Cuts,
+    /// If the rows are a sample of a mesh.
+    pub sampling: Option<Sampling>,
 }
 
 impl Records {
@@ -207,6 +210,7 @@ impl Records {
                 .map(|field| (self.bytes.clone(), field)),
             bytes: self.bytes,
             cuts,
+            sampling: None,
         };
         Ok(Contents {
             body: Body::Table(table),
@@ -331,6 +335,7 @@ impl Table {
                 self.read(&coordinates, weight.as_ref().map(spread), 0..rows)
             }
         };
+        let cloud = cloud.map(|cloud| cloud.with_sampling(self.sampling));
         match self.count() {
             1 => cloud.map(Some),
             _ => cloud.map(Some).with_context(|| format!("cloud {index}")),

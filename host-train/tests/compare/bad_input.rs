@@ -178,12 +178,11 @@ fn columns_in_another_order_are_not_compared_as_they_stand() {
 }
 
 #[test]
-fn a_transposed_array_gets_a_warning() {
+fn a_transposed_array_is_refused() {
     let desk = Desk::new();
     desk.write("a.csv", ("1.5,".repeat(99) + "2\n").repeat(3));
     for line in ["info a.csv", "compare a.csv a.csv"] {
-        let run = desk.run(line);
-        assert!(run.status == 0 && run.err.contains("transpose"), "{line}");
+        desk.refuses(line, "transpose");
     }
 }
 

@@ -12,6 +12,7 @@ mod gpw;
 mod limits;
 mod lists;
 mod matrix;
+mod meshes;
 #[cfg(target_os = "linux")]
 mod outputs;
 mod pictures;

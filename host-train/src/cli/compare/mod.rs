@@ -4,7 +4,7 @@ mod features;
 pub mod pairs;
 pub mod report;
 
-use super::input::{InputArgs, warn_if_transposed};
+use super::input::InputArgs;
 use super::method::MethodArgs;
 use super::output::Output;
 use super::targets::{Targets, file_of};
@@ -105,8 +105,6 @@ fn compare_two(
     let [a, b] = read_both(specs, &args.input.options())?;
     let names = specs.map(|spec| spec.to_string_lossy());
     let names = [&*names[0], &*names[1]];
-    warn_if_transposed(names[0], &a);
-    warn_if_transposed(names[1], &b);
     let (result, features) = match comparer.is_projected() {
         true => explain_and_draw(comparer, [&a, &b], names, args)?,
         false => (compare_and_draw(comparer, [&a, &b], names, args)?, None),

@@ -51,7 +51,7 @@ impl Args {
         if let Ok(settings) = held(device).map(|held| held.header.settings) {
             ensure!(
                 self.metric.is_none_or(|metric| metric == settings.metric)
-                    && [Recipe::NONE, settings.recipe].contains(&recipe),
+                    && recipe.agrees_with(&settings.recipe),
                 "the device's gallery has another metric or other steps: leave those flags out, or \
                  upload a new one"
             );

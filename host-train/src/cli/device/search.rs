@@ -6,7 +6,7 @@ use crate::cli::input::InputArgs;
 use crate::cli::output::Output;
 use crate::cli::search::{About, Report, SearchArgs};
 use crate::device::Device;
-use crate::gallery::{self, Answer};
+use crate::gallery::{self, Answer, Margin};
 use anyhow::{Result, ensure};
 use cloudgap_core::gallery::Match;
 use cloudgap_core::link::{GalleryInfo, MAX_MATCHES};
@@ -53,7 +53,8 @@ impl Args {
         let set = (&self.set[..], &self.input);
         for_each(device, set, output, |device, _, entry| {
             let query = gallery::narrowed(&header, &entry.cloud)?;
-            let (found, usage) = device.search(&query, options, top)?;
+            let margin = Margin::new(settings, options, &entry.cloud, &query);
+            let (found, usage) = device.search(&query, margin.options(), top)?;
             let matches = found.matches.iter().map(|(found, label)| Match {
                 index: found.index,
                 label,
@@ -70,7 +71,7 @@ impl Args {
                 proven: found.proven,
                 unfamiliar: found.unfamiliar,
             };
-            let answer = answer.widened(query.rounding);
+            let answer = margin.cover(answer);
             let report = Report::new(entry, &answer, options.turns > 0, &about);
             let spent = Spent::new(device, usage);
             let status = report.status();

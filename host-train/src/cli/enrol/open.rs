@@ -9,7 +9,6 @@ use crate::{prepare, save};
 use anyhow::{Context, Result, ensure};
 use cloudgap_core::Metric;
 use cloudgap_core::gallery::Settings;
-use cloudgap_core::prepare::Recipe;
 use cloudgap_core::productnet::builtin;
 use std::fs::{File, TryLockError};
 use std::path::Path;
@@ -54,7 +53,7 @@ impl Args {
         let asked = self.prepare.recipe(self.points)?;
         ensure!(
             self.metric.is_none_or(|asked| asked == metric)
-                && (asked == Recipe::NONE || asked == recipe),
+                && asked.agrees_with(&recipe),
             "{} has the metric {} and the steps [{}]: leave those flags out, or start afresh with --replace",
             path.display(),
             metric_name(metric),

@@ -132,6 +132,14 @@ fn choose_model(options: &Options, dims: usize, models: &[ModelInfo]) -> Result<
 }
 
 impl Solve for Remote<'_> {
+    fn tolerance(&self) -> Option<f32> {
+        match self.method {
+            link::Method::Model(_) => None,
+            link::Method::Sinkhorn { .. } => Some(self.tolerance),
+            _ => Some(crate::solve::TOLERANCE),
+        }
+    }
+
     fn is_learned(&self) -> bool {
         self.kind == Some(ModelKind::ProductNet)
     }
