@@ -33,7 +33,11 @@ impl Sampling {
     /// Limits that allow any distance, for a step that stretches each cloud by its own spread.
     pub fn unbounded(self) -> Self {
         let (rms, longest) = (f64::INFINITY, f64::INFINITY);
-        Self { rms, longest, ..self }
+        Self {
+            rms,
+            longest,
+            ..self
+        }
     }
 
     /// The limits once both the surface and the sample have been through `recipe`. A budget of

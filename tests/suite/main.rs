@@ -14,6 +14,7 @@ mod link;
 mod manual;
 mod monitor;
 mod nearest;
+mod pairs;
 mod productnet;
 mod retrieval;
 mod search;

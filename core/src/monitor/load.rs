@@ -4,6 +4,7 @@ use super::{Digest, Engine, Error, Method, Monitor, Network, Noise, Settings};
 use crate::Cloud;
 use crate::kernel::dense::as_floats;
 use crate::model::{self, Model, Tag};
+use crate::prepare::zeros_are_missing;
 
 impl<'a> Monitor<'a> {
     /// Checks a monitor's file in one pass. The points and weights stay where they are.
@@ -57,7 +58,8 @@ impl<'a> Monitor<'a> {
         let floats = |tag| file.words(tag).ok().map(as_floats);
         let (&[model, dims], rest) = file.words(Tag::DIGEST).ok()?.split_first_chunk()?;
         let (facts, values) = as_floats(rest).split_first_chunk()?;
-        let mut reference = Cloud::from_flat(floats(Tag::POINTS)?, dims as usize).ok()?;
+        let points = floats(Tag::POINTS)?;
+        let mut reference = Cloud::from_flat(points, dims as usize).ok()?;
         if let Some(weights) = floats(Tag::WEIGHTS) {
             reference = reference.with_weights(weights).ok()?;
         }
@@ -71,6 +73,7 @@ impl<'a> Monitor<'a> {
             settings,
             noise: Noise::from_words(noise)?,
             reference,
+            keeps_zeros: !settings.has_origin() && zeros_are_missing(points, dims as usize, &[]),
             digest: Digest {
                 model: model as u32,
                 facts: *facts,

@@ -115,6 +115,7 @@ pub struct Monitor<'a> {
     noise: Noise,
     /// With GPW, its projection.
     reference: Cloud<'a>,
+    keeps_zeros: bool,
     digest: Digest<'a>,
     network: Option<Network<'a>>,
     engine: Engine,
@@ -209,6 +210,7 @@ impl<'a> Monitor<'a> {
         if needed != given {
             return Err(Error::Room { needed, given });
         }
+        frame.keep_zeros_if(self.keeps_zeros);
         frame.narrow_from(coordinates, &self.settings.origin);
         let mut moved = *self;
         moved.settings.origin = [0.0; ORIGIN_AXES];
@@ -223,12 +225,18 @@ impl<'a> Monitor<'a> {
         frame: &mut Points,
         memory: &mut [Word],
     ) -> Result<Option<Solution>, Error> {
+        frame.keep_zeros_if(self.keeps_zeros);
         if !self.settings.prepare(frame)? {
             return Ok(None);
         }
         let frame = frame.cloud()?;
         self.check_memory(&frame, memory)?;
         self.engine.measure(self, frame, memory).map(Some)
+    }
+
+    /// Whether zeros pile up in the reference. Its normal frames kept theirs, so every frame does.
+    pub fn keeps_zeros(&self) -> bool {
+        self.keeps_zeros
     }
 
     /// A frame's distance as [`learn::finish`] takes it: NaN if the recipe leaves no point.

@@ -99,6 +99,11 @@ impl<T: Coordinate> Points<'_, T> {
         }
     }
 
+    /// [`keep_zeros`](Self::keep_zeros) in place, if `keep`.
+    pub(crate) fn keep_zeros_if(&mut self, keep: bool) {
+        self.keeps_zeros |= keep;
+    }
+
     pub(crate) fn zeros_are_missing(&self) -> bool {
         !self.keeps_zeros && zeros_are_missing(self.coordinates, self.dims(), self.weights)
     }

@@ -118,7 +118,11 @@ impl Comparer<'_> {
         let samples = placed.into_iter().filter_map(Placed::sampling);
         samples.fold(0.0, |sum, sampling| {
             let is_stretched = self.solver.step().is_some();
-            let sampling = if is_stretched { sampling.unbounded() } else { sampling };
+            let sampling = if is_stretched {
+                sampling.unbounded()
+            } else {
+                sampling
+            };
             sum + sampling.error(self.metric, self.options.share.unwrap_or(1.0))
         })
     }

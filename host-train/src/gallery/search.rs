@@ -67,8 +67,7 @@ impl<'a> Searcher<'a> {
         let sizes = self.gallery.sizes(query.count(), &options, self.top);
         let mut matches = vec![Match::EMPTY; self.top];
         let mut memory = vec![0; limits::words(sizes.words(), sizes.fast_words())];
-        let found =
-            (self.gallery.local()).search(query, &options, &mut matches, &mut memory)?;
+        let found = (self.gallery.local()).search(query, &options, &mut matches, &mut memory)?;
         let answer = Answer {
             matches: found.matches.to_vec(),
             solves: found.solves,
@@ -101,7 +100,10 @@ impl Margin {
     /// The options, with a threshold beyond which a reference is too far from the mesh itself.
     pub fn options(&self) -> Options {
         let threshold = self.options.threshold.map(|limit| limit + self.sampling);
-        Options { threshold, ..self.options }
+        Options {
+            threshold,
+            ..self.options
+        }
     }
 
     /// What holds for the query itself.

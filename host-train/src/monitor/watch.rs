@@ -73,8 +73,15 @@ impl<'m> Watcher<'m> {
             })
         };
         let mut readings: Vec<_> = judged.into_par_iter().map_init(Vec::new, locate).collect();
-        let Settings { recipe, metric, share, .. } = monitor.settings();
-        for (reading, mesh) in (readings.iter_mut().zip(clouds)).filter(|(_, it)| it.sampling().is_some()) {
+        let Settings {
+            recipe,
+            metric,
+            share,
+            ..
+        } = monitor.settings();
+        for (reading, mesh) in
+            (readings.iter_mut().zip(clouds)).filter(|(_, it)| it.sampling().is_some())
+        {
             if let Some(gap) = reading.as_mut().ok().and_then(|it| it.verdict.gap.as_mut()) {
                 let error = (mesh.sampling_error(recipe, *metric, *share) as f32).next_up();
                 gap.bounds.lower = (gap.bounds.lower - error).next_down().max(0.0);

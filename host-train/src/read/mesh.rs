@@ -51,14 +51,18 @@ pub fn contents(vertices: Records, faces: &Faces, options: &Options) -> Result<C
     };
     limits::check_cloud(count.get(), 3)?;
     ensure!(
-        options.weight_column.is_none() && options.frame_column.is_none() && options.window.is_none(),
+        options.weight_column.is_none()
+            && options.frame_column.is_none()
+            && options.window.is_none(),
         "a surface is one cloud, weighed by area: give --vertices to weigh or cut its vertices"
     );
     let (points, mut corners) = (positions(&vertices)?, Vec::new());
     for polygon in faces.polygons() {
         triangulate(polygon, &points, &mut corners);
     }
-    let corners = corners.iter().map(|corners| corners.map(|vertex| points[vertex as usize]));
+    let corners = corners
+        .iter()
+        .map(|corners| corners.map(|vertex| points[vertex as usize]));
     let (sample, sampling) = surface::sample(corners, count.get())?;
     let mut values = Doubles::default();
     (sample.as_flattened().iter()).try_for_each(|&value| values.push(value))?;
@@ -78,7 +82,11 @@ fn positions(vertices: &Records) -> Result<Vec<Point>> {
     let field = |name| (vertices.fields.iter()).find(|field| is_called(&field.name, name));
     // Only a flat mesh with nothing else to take for a height may leave z out.
     let is_flat = vertices.fields.len() == 2;
-    for (axis, name) in AXES.into_iter().enumerate().take(if is_flat { 2 } else { 3 }) {
+    for (axis, name) in AXES
+        .into_iter()
+        .enumerate()
+        .take(if is_flat { 2 } else { 3 })
+    {
         let field = field(name).with_context(|| {
             format!("its vertices have no {name}: name the axes x, y and z, or give --vertices")
         })?;

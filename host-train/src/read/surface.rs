@@ -18,7 +18,11 @@ const FINE_POINTS: usize = 1 << 16;
 const SLIVER_PIECES: usize = 1 << 17;
 
 /// Cuts lean a little, so that rounding does not decide the sides of a face that lies along one.
-const LEAN: [Point; 3] = [[1.0, 0.009, 0.005], [-0.009, 1.0, 0.005], [-0.005, 0.009, 1.0]];
+const LEAN: [Point; 3] = [
+    [1.0, 0.009, 0.005],
+    [-0.009, 1.0, 0.005],
+    [-0.005, 0.009, 1.0],
+];
 
 /// A small, flat and convex part of the surface.
 #[derive(Clone, Copy)]
@@ -84,7 +88,11 @@ fn cut_triangle(corners: [Point; 3], width: f64, pieces: &mut Vec<Piece>) -> Res
     if distance(a, b) <= width {
         return add_piece([a, b, c, c], pieces);
     }
-    let foot = between(a, b, dot(step(a, c), step(a, b)) / dot(step(a, b), step(a, b)));
+    let foot = between(
+        a,
+        b,
+        dot(step(a, c), step(a, b)) / dot(step(a, b), step(a, b)),
+    );
     for end in [a, b] {
         let [apex, base] = match distance(end, foot) > distance(c, foot) {
             true => [end, c],
@@ -98,7 +106,11 @@ fn cut_triangle(corners: [Point; 3], width: f64, pieces: &mut Vec<Piece>) -> Res
 fn cut_trapezoid([a, b, c, d]: [Point; 4], width: f64, pieces: &mut Vec<Piece>) -> Result<()> {
     let along = distance(a, b).max(distance(d, c));
     let across = distance(b, c).max(distance(a, d));
-    let [a, b, c, d] = if along >= across { [a, b, c, d] } else { [b, c, d, a] };
+    let [a, b, c, d] = if along >= across {
+        [a, b, c, d]
+    } else {
+        [b, c, d, a]
+    };
     let (near, far) = (between(a, b, 0.5), between(d, c, 0.5));
     // Far from zero, a side may be too short to have a middle.
     let has_middle = (near != a && near != b) || (far != c && far != d);
@@ -185,7 +197,9 @@ impl Cells {
         });
         let gap = |point: &Point| squared_distance(*point, mean);
         let centroids = pieces.iter().map(|piece| piece.centroid);
-        let point = centroids.min_by(|a, b| gap(a).total_cmp(&gap(b))).unwrap_or(first);
+        let point = centroids
+            .min_by(|a, b| gap(a).total_cmp(&gap(b)))
+            .unwrap_or(first);
         for piece in pieces {
             let squared = squared_distance(piece.centroid, point);
             self.cost += piece.area * (squared + piece.variance);
@@ -206,7 +220,9 @@ fn bounding_box(points: impl Iterator<Item = Point>) -> [Point; 2] {
 fn longest_side_first([a, b, c]: [Point; 3]) -> [Point; 3] {
     let side = |[a, b, _]: &[Point; 3]| squared_distance(*a, *b);
     let orders = [[a, b, c], [b, c, a], [c, a, b]].into_iter();
-    orders.max_by(|a, b| side(a).total_cmp(&side(b))).unwrap_or([a, b, c])
+    orders
+        .max_by(|a, b| side(a).total_cmp(&side(b)))
+        .unwrap_or([a, b, c])
 }
 
 /// Its length is twice the triangle's area.

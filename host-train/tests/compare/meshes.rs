@@ -23,13 +23,27 @@ fn one_surface_is_never_proven_changed_however_it_is_cut() {
     desk.write("a.obj", square(1, 0.0));
     for cuts in [2, 7, 3000] {
         desk.write("b.obj", square(cuts, 0.0));
-        for flags in ["", "--metric w2 --centre", "--metric hausdorff", "--share 0.5", "--trim 5%"] {
-            let line = format!("compare a.obj b.obj --surface-points 300 {flags} --threshold 0.001 --json");
+        for flags in [
+            "",
+            "--metric w2 --centre",
+            "--metric hausdorff",
+            "--share 0.5",
+            "--trim 5%",
+        ] {
+            let line = format!(
+                "compare a.obj b.obj --surface-points 300 {flags} --threshold 0.001 --json"
+            );
             let run = desk.run(&line);
             let result = &run.lines()[0];
-            assert!(run.status == 3 && result["lower"] == 0.0, "{line}: {result}");
+            assert!(
+                run.status == 3 && result["lower"] == 0.0,
+                "{line}: {result}"
+            );
             assert!(number(result, "distance") < 0.1, "{line}: {result}");
-            assert_eq!(result["steps"][0], "sampled 300 points from the surface of a");
+            assert_eq!(
+                result["steps"][0],
+                "sampled 300 points from the surface of a"
+            );
         }
     }
 }
@@ -42,7 +56,10 @@ fn the_same_triangles_in_another_order_are_proven_unchanged() {
     desk.write("a.obj", &text);
     desk.write("b.obj", format!("{vertices}{reversed}"));
     let result = desk.json("compare a.obj b.obj --threshold 0");
-    assert!(result["upper"] == 0.0 && result["decided"] == true, "{result}");
+    assert!(
+        result["upper"] == 0.0 && result["decided"] == true,
+        "{result}"
+    );
 }
 
 #[test]
@@ -52,11 +69,16 @@ fn bounds_hold_the_distance_between_surfaces_and_narrow_with_more_points() {
     desk.write("b.obj", square(5, 0.3));
     for metric in ["w1", "w2", "hausdorff"] {
         let widths = [1, 20, 2048].map(|points| {
-            let result = desk.json(&format!("compare a.obj b.obj --metric {metric} --surface-points {points}"));
+            let result = desk.json(&format!(
+                "compare a.obj b.obj --metric {metric} --surface-points {points}"
+            ));
             assert_holds(&result, 0.3);
             number(&result, "upper") - number(&result, "lower")
         });
-        assert!(widths[2] < 0.15 && widths[2] < 0.2 * widths[1], "{widths:?}");
+        assert!(
+            widths[2] < 0.15 && widths[2] < 0.2 * widths[1],
+            "{widths:?}"
+        );
     }
     assert_eq!(desk.run("compare a.obj b.obj --threshold 0.2").status, 1);
     assert_holds(&desk.json("compare a.obj b.obj --scale 1,1,10"), 3.0);
@@ -64,7 +86,9 @@ fn bounds_hold_the_distance_between_surfaces_and_narrow_with_more_points() {
     // A square's points are (sqrt 2 + asinh 1) / 6 from its middle on average.
     desk.write("middle.csv", "x,y,z\n0.5,0.5,0\n");
     for points in [1, 3, 500] {
-        let result = desk.json(&format!("compare a.obj middle.csv --surface-points {points}"));
+        let result = desk.json(&format!(
+            "compare a.obj middle.csv --surface-points {points}"
+        ));
         assert_holds(&result, (2_f64.sqrt() + 1_f64.asinh()) / 6.0);
     }
 }
@@ -74,7 +98,10 @@ fn a_part_that_is_too_thin_to_be_sampled_is_not_proven_absent() {
     let desk = Desk::new();
     desk.write("a.obj", square(1, 0.0));
     for (width, height) in [(1e-3, 1.0), (1e-7, 0.6), (1e-12, 40.0)] {
-        let spike = format!("v 0.5 0.5 0\nv {} 0.5 0\nv 0.5 0.5 {height}\nf 5 6 7\n", 0.5 + width);
+        let spike = format!(
+            "v 0.5 0.5 0\nv {} 0.5 0\nv 0.5 0.5 {height}\nf 5 6 7\n",
+            0.5 + width
+        );
         desk.write("b.obj", square(1, 0.0) + &spike);
         let run = desk.run("compare a.obj b.obj --metric hausdorff --threshold 0.5 --json");
         assert_ne!(run.status, 0);

@@ -150,7 +150,39 @@ fn a_forgotten_weight_column_and_a_useless_slack_are_named() {
     let run = desk.run("calibrate normal.csv#1..99 -o room.cgm --weight-column frame --slack 3");
     assert!(run.err.contains("no drift can add up"), "{}", run.err);
     let run = desk.run("watch room.cgm today.csv");
-    assert!(run.err.contains("--weight-column"), "{}", run.err);
+    assert!(
+        run.status == 2 && run.err.contains("--weight-column"),
+        "{}",
+        run.err
+    );
+}
+
+#[test]
+fn a_monitor_whose_reference_has_piled_zeros_keeps_those_of_its_frames() {
+    let desk = room();
+    let mut log = "frame,x,y\n".to_owned();
+    for frame in 0..60 {
+        log += &format!("{frame},0,0\n").repeat(5);
+        for beam in 1..30 {
+            log += &format!(
+                "{frame},{beam},{}\n",
+                2.0 + f64::from((frame * beam) % 7) / 100.0
+            );
+        }
+    }
+    desk.write("zeros.csv", log);
+    for flags in ["", "--keep-invalid"] {
+        desk.json(&format!(
+            "calibrate zeros.csv -o m.cgm --method exact {flags}"
+        ));
+        let frames = desk.run("watch m.cgm zeros.csv --json").lines();
+        assert!(
+            frames
+                .iter()
+                .all(|frame| frame["distance"].as_f64().unwrap() < 0.1),
+            "{flags}"
+        );
+    }
 }
 
 #[test]

@@ -28,7 +28,7 @@ impl Args {
         let held = device.description().monitor;
         let held =
             held.context("the device holds no monitor: upload one that `calibrate` wrote")?;
-        let set = frames(&self.set, &self.input, &held.settings)?;
+        let set = frames(&self.set, self.input.options(), &held.settings)?;
         let mut log = Log::new(&held.settings, held.threshold, output, self.events);
         device.acknowledge()?;
         for entry in set {

@@ -52,8 +52,7 @@ impl Args {
         } = *gallery.settings();
         let asked = self.prepare.recipe(self.points)?;
         ensure!(
-            self.metric.is_none_or(|asked| asked == metric)
-                && asked.agrees_with(&recipe),
+            self.metric.is_none_or(|asked| asked == metric) && asked.agrees_with(&recipe),
             "{} has the metric {} and the steps [{}]: leave those flags out, or start afresh with --replace",
             path.display(),
             metric_name(metric),

@@ -68,9 +68,11 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
     );
     // A pipe's frames are judged as they come.
     let is_live = |spec: &PathBuf| !(file_of(spec).is_file() || spec.is_dir());
+    let mut reading = args.input.options();
+    reading.keep_invalid |= monitor.keeps_zeros();
     let (live, mut set) = (
         args.set.iter().any(is_live),
-        frames(&args.set, &args.input, monitor.settings())?,
+        frames(&args.set, reading, monitor.settings())?,
     );
     while !log.closed || args.plot.is_some() {
         let batch = if live {
@@ -120,19 +122,20 @@ fn check_first(monitor: &Monitor, first: &read::Entry) -> Result<()> {
             first.name
         );
     }
-    if reference.is_weighted() != first.cloud.weights().is_some() && !first.cloud.is_empty() {
-        eprintln!(
-            "warning: only one of the reference and {} has weights: give the --weight-column that \
-             `calibrate` had",
-            first.name
-        );
-    }
+    ensure!(
+        reference.is_weighted() == first.cloud.weights().is_some() || first.cloud.is_empty(),
+        "only one of the reference and {} has weights: give the --weight-column that `calibrate` had",
+        first.name
+    );
     Ok(())
 }
 
 /// A set, cut into frames as the monitor's normal ones were.
-pub fn frames(set: &[PathBuf], input: &InputArgs, settings: &Settings) -> Result<read::Set> {
-    let mut reading = input.options();
+pub fn frames(
+    set: &[PathBuf],
+    mut reading: read::Options,
+    settings: &Settings,
+) -> Result<read::Set> {
     if reading.window.is_none() && reading.frame_column.is_none() {
         reading.window = settings.batch.map(TryInto::try_into).transpose()?;
     }
