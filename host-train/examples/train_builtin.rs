@@ -100,7 +100,7 @@ fn with_height(scan: &Cloud, rng: &mut Rng) -> Cloud {
     })
 }
 
-/// Most are centred and reach 1 from there, as sets of objects are. A few are large, and a few are
+/// Most are centred and have a radius of 1, as sets of objects are. A few are large, and a few are
 /// as sparse and noisy as a radar's frames.
 fn samples(dims: usize, rng: &mut Rng) -> Vec<Cloud> {
     let shape = Shape::random(rng);

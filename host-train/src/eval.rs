@@ -10,14 +10,14 @@ use rand::{Rng, SeedableRng, rngs::ChaCha8Rng};
 use rayon::prelude::*;
 use serde::Serialize;
 
-/// A labelled pair, and what a model made of it.
+/// A labelled pair's exact distance, and a model's estimate of it.
 #[derive(Clone, Copy, Debug)]
 pub struct Trial {
     /// The exact distance.
     pub truth: f32,
     /// The model's answer.
     pub estimate: Estimate,
-    /// Whether each cloud is flagged as unfamiliar.
+    /// Whether each cloud is flagged as out of distribution.
     pub unfamiliar: [bool; 2],
     /// Each cloud's points.
     pub points: [usize; 2],
@@ -29,7 +29,7 @@ impl Trial {
         (self.estimate.value - self.truth).abs() / self.truth
     }
 
-    /// Whether the likely range holds the truth, which is itself rounded.
+    /// Whether the prediction interval holds the truth, which is itself rounded.
     pub fn is_covered(&self) -> bool {
         self.estimate.likely_low <= self.truth * 1.00001
             && self.truth * 0.99999 <= self.estimate.likely_high
@@ -52,7 +52,7 @@ pub fn trials(net: &ProductNet, pairs: &Labelled) -> Result<Vec<Trial>> {
 }
 
 /// The sketches of a pair whose clouds are relative to `origin`, in a workspace that grows to fit.
-pub(crate) fn sketches(
+pub fn sketches(
     net: &ProductNet,
     origin: &[f64],
     pair: &Group,
@@ -95,9 +95,9 @@ pub struct Score {
     pub constant_error: f32,
     /// The mean error of the proven lower bound, which needs no training.
     pub lower_bound_error: f32,
-    /// The share of pairs whose likely range holds the truth.
+    /// The share of pairs whose prediction interval holds the truth.
     pub covered: f32,
-    /// The share of their clouds that are flagged as unfamiliar.
+    /// The share of their clouds that are flagged as out of distribution.
     pub unfamiliar: f32,
 }
 
@@ -105,13 +105,7 @@ impl Score {
     /// Sums up trials, unless every truth is 0.
     pub fn new(kind: Kind, trials: &[Trial]) -> Option<Self> {
         let trials: Vec<&Trial> = trials.iter().filter(|trial| trial.truth > 0.0).collect();
-        let mean = |value: &dyn Fn(&Trial) -> f32| {
-            (trials
-                .iter()
-                .map(|trial| f64::from(value(trial)))
-                .sum::<f64>()
-                / trials.len() as f64) as f32
-        };
+        let mean = |value: &dyn Fn(&Trial) -> f32| mean(trials.iter().copied().map(value));
         let error = |trial: &Trial, estimate: f32| (estimate - trial.truth).abs() / trial.truth;
         let constant = best_constant(trials.iter().map(|trial| trial.truth).collect())?;
         Some(Self {
@@ -128,8 +122,14 @@ impl Score {
     }
 }
 
+/// The mean, summed in `f64`.
+pub(crate) fn mean(values: impl ExactSizeIterator<Item = f32>) -> f32 {
+    let count = values.len() as f64;
+    (values.map(f64::from).sum::<f64>() / count) as f32
+}
+
 /// The constant with the least mean relative error: the median weighted by `1 / truth`.
-pub(crate) fn best_constant(mut truths: Vec<f32>) -> Option<f32> {
+pub fn best_constant(mut truths: Vec<f32>) -> Option<f32> {
     truths.sort_by(f32::total_cmp);
     let weight = |truth: &f32| f64::from(*truth).recip();
     let mut left = truths.iter().map(weight).sum::<f64>() / 2.0;
@@ -139,8 +139,8 @@ pub(crate) fn best_constant(mut truths: Vec<f32>) -> Option<f32> {
     })
 }
 
-/// The value that `share` of `values` are at or below. There must be one.
-pub(crate) fn quantile(mut values: Vec<f32>, share: f64) -> f32 {
+/// The value that a fraction `share` of `values` are at or below. Panics if there are none.
+pub fn quantile(mut values: Vec<f32>, share: f64) -> f32 {
     let rank = (share * values.len() as f64).ceil() as usize;
     *values
         .select_nth_unstable_by(rank.max(1) - 1, f32::total_cmp)
@@ -230,10 +230,7 @@ pub fn evaluate(net: &ProductNet, corpus: &Corpus, count: usize, seed: u64) -> R
     let rng = &mut ChaCha8Rng::seed_from_u64(seed);
     let (cloud, model) = (corpus.dims(), net.shape().dims);
     ensure!(cloud == model, Error::Dims { cloud, model });
-    ensure!(
-        corpus.clouds().len() >= 2,
-        "there is only one cloud, so no pair: give a set of at least two"
-    );
+    corpus.check_has_pair()?;
     let sampler = Sampler::new(corpus, net.settings().metric);
     Evaluation::new(net, &test_pairs(&sampler, count, rng)?)
 }

@@ -43,17 +43,11 @@ impl Gas {
             ..Options::default()
         };
         Ok(Self {
-            model: train(&corpus(EARLY.map(window))?, &options)?.file,
+            model: train(&Corpus::unnamed(EARLY.map(window), 0)?, &options)?.file,
             late: LATE.map(window).collect(),
             log,
         })
     }
-}
-
-/// Some windows as a set.
-pub fn corpus(windows: impl IntoIterator<Item = Cloud>) -> Result<Corpus> {
-    let named = windows.into_iter().map(|cloud| Ok((String::new(), cloud)));
-    Corpus::new(named, None, 0)
 }
 
 /// What the `gpw` program does with its windows.

@@ -5,7 +5,8 @@ use cloudgap::Cloud;
 use cloudgap::compare::{Comparer, Method, Options};
 use cloudgap::gpw::{self, Arch};
 use cloudgap::model::ModelFile;
-use cloudgap::reproduce::gpw::Data;
+use cloudgap::pairs::Corpus;
+use cloudgap::simulate::Synthetic;
 use cloudgap::train::gpw::fit_pair;
 use cloudgap_tests::emulator::{Core, Output};
 use cloudgap_tests::gas::{self, Gas, Job};
@@ -82,7 +83,8 @@ fn a_map_from_early_batches_ranks_later_windows_on_a_cortex_m4() -> Result<()> {
     for ([_, lower, upper], truth) in host.iter().zip(truths) {
         assert!((*lower..=*upper).contains(&truth));
     }
-    let own = gpw::evaluate(model.gpw()?, &gas::corpus(late.clone())?, 2000, 0)?[0];
+    let corpus = Corpus::unnamed(late.clone(), 0)?;
+    let own = gpw::evaluate(model.gpw()?, &corpus, 2000, 0)?[0];
     assert!(spearman >= 0.9 && (own.spearman.unwrap() - spearman).abs() < 1e-4);
 
     let (pairs, host): (Vec<_>, Vec<_>) = pairs.into_iter().zip(host).step_by(13).unzip();
@@ -126,7 +128,7 @@ fn the_default_keeps_more_than_the_linear_map_of_gas_batches_1_and_6() -> Result
 
 #[test]
 fn every_core_gives_the_hosts_answers_for_every_family_and_both_solvers() -> Result<()> {
-    let pair = Data::Spheres.pair(20, 19, 0);
+    let pair = Synthetic::Spheres.pair(20, 19, 0);
     let widen = |values: &[f32]| values.iter().map(|&x| x.into()).collect();
     let windows = pair
         .iter()

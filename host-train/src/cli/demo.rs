@@ -22,7 +22,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 const BUILDINGS: usize = 20;
-const SCANS_A_BUILDING: usize = 150;
+const SCANS_PER_BUILDING: usize = 150;
 
 /// The first line of the scans, by which a later demo knows that it may replace the files.
 const BANNER: &str = "# Simulated by `cloudgap demo`.";
@@ -78,32 +78,25 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
     save::create_folder(&args.out)?;
     ModelFile::check_destination(&model_path)?;
     let rng = &mut ChaCha8Rng::seed_from_u64(args.seed);
-    let mut drive = || Lidar::default().drive(&Building::random(rng), SCANS_A_BUILDING, rng);
-    let corpus = |scans: Vec<Cloud>| {
-        Corpus::new(
-            scans.into_iter().map(|scan| Ok((String::new(), scan))),
-            None,
-            args.seed,
-        )
-    };
+    let mut drive = || Lidar::default().drive(&Building::random(rng), SCANS_PER_BUILDING, rng);
 
     eprintln!(
         "Driving a simulated lidar through {BUILDINGS} buildings, and training on its scans."
     );
-    let scans = (0..BUILDINGS).flat_map(|_| drive()).collect();
+    let scans = Corpus::unnamed((0..BUILDINGS).flat_map(|_| drive()), args.seed)?;
     let options = Options {
         widths: Preset::Small.widths(),
         effort: args.effort,
         seed: args.seed,
         ..Options::default()
     };
-    let trained = train(&corpus(scans)?, &options)?;
+    let trained = train(&scans, &options)?;
 
     // The scans go first, since they mark the model as a demo's.
     let unseen = drive();
     save_scans(&scans_path, &unseen)?;
     trained.file.save(&model_path)?;
-    let unseen = corpus(unseen)?;
+    let unseen = Corpus::unnamed(unseen, args.seed)?;
     let net = trained.file.productnet()?;
     let sampler = Sampler::new(&unseen, Metric::W1);
     let mut pairs = Vec::new();
@@ -149,24 +142,20 @@ impl fmt::Display for Report {
             f,
             "  scans          exact  estimate     likely range     proven range"
         )?;
-        for Pair {
-            kind,
-            exact,
-            distance,
-            likely_low,
-            likely_high,
-            lower,
-            upper,
-        } in &self.pairs
-        {
-            let kind = if *kind == Kind::Random {
-                "any two"
-            } else {
-                "consecutive"
+        for pair in &self.pairs {
+            let kind = match pair.kind {
+                Kind::Random => "any two",
+                _ => "consecutive",
             };
             writeln!(
                 f,
-                "  {kind:<12}{exact:>8.3}{distance:>10.3}{likely_low:>9.3} ..{likely_high:>6.3}{lower:>9.3} ..{upper:>6.3}"
+                "  {kind:<12}{:>8.3}{:>10.3}{:>9.3} ..{:>6.3}{:>9.3} ..{:>6.3}",
+                pair.exact,
+                pair.distance,
+                pair.likely_low,
+                pair.likely_high,
+                pair.lower,
+                pair.upper
             )?;
         }
         writeln!(
@@ -176,12 +165,8 @@ impl fmt::Display for Report {
         )?;
         let (scans, model) = (&self.scans, &self.model.file);
         writeln!(f, "Those scans are in {scans}. Next, try:\n")?;
-        let [a, b, model] = [
-            format!("{scans}#0"),
-            format!("{scans}#40"),
-            model.to_owned(),
-        ]
-        .map(|word| shell_word(&word));
+        let [a, b] = [0, 40].map(|frame| shell_word(&format!("{scans}#{frame}")));
+        let model = shell_word(model);
         writeln!(f, "  cloudgap compare {a} {b} --model {model}")
     }
 }

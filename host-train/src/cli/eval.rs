@@ -73,29 +73,23 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
             "--plot draws a ProductNet's errors: to see what a GPW map does, use `compare --plot`"
         );
         let map = file.gpw()?;
-        let corpus = read(
-            map.shape().dims,
-            gpw::Record::of(&map).and_then(|record| record.subsampled),
-        )?;
+        let trained_at = gpw::Record::of(&map).and_then(|record| record.subsampled);
+        let corpus = read(map.shape().dims, trained_at)?;
         let scores = gpw::evaluate(map, &corpus, args.pairs as usize, args.seed)?;
         let text = (scores[0].error, gpw_report::ScoreTable(&scores).to_string());
         output.print(&Report::new(&args, &corpus, &scores, text))?;
     } else {
         let (net, record) = (file.productnet()?, file.record());
-        let corpus = read(
-            net.shape().dims,
-            record.as_ref().and_then(|record| record.subsampled),
-        )?;
+        let trained_at = record.as_ref().and_then(|record| record.subsampled);
+        let corpus = read(net.shape().dims, trained_at)?;
         let evaluation = eval::evaluate(&net, &corpus, args.pairs as usize, args.seed)?;
         if let Some(path) = &args.plot {
             let history = record.map_or(Vec::new(), |record| record.history);
             plot::sheet(&args.model.to_string_lossy(), &history, &evaluation).save(path)?;
         }
         let scores = evaluation.scores;
-        let text = (
-            scores[0].error,
-            model_report::ScoreTable(&scores).to_string(),
-        );
+        let table = model_report::ScoreTable(&scores).to_string();
+        let text = (scores[0].error, table);
         output.print(&Report::new(&args, &corpus, &scores, text))?;
     }
     Ok(ExitCode::SUCCESS)
@@ -116,9 +110,7 @@ impl<'a, S> Report<'a, S> {
 
 impl<S> fmt::Display for Report<'_, S> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let sizes = self.subsampled.map_or(String::new(), |sizes| {
-            format!(", subsampled to {sizes} points")
-        });
+        let sizes = model_report::subsampling_note(self.subsampled);
         let (model, clouds, (error, table)) = (&self.model, self.clouds, &self.text);
         write!(
             f,

@@ -1,9 +1,11 @@
 //! Describing a GPW map and its scores, for `info`, `train` and `eval`.
 
-use super::model_report::{in_time, widths};
+use super::model_report::{
+    ESTIMATED, in_time, joined, kind_name, subsampling_note, widths, write_report,
+};
 use crate::compare::metric_name;
 use crate::gpw::{Cost, Record, Score};
-use crate::pairs::Kind;
+
 use cloudgap_core::Gpw;
 use cloudgap_core::kernel::dense::Activation;
 use serde::Serialize;
@@ -60,67 +62,39 @@ impl MapReport {
 
 impl fmt::Display for MapReport {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self {
-            metric,
-            dims,
-            latent,
-            form,
-            cost,
-            ..
-        } = self;
-        writeln!(f, "{}", self.file)?;
-        let mut row = |name: &str, value: String| writeln!(f, "  {name:<9} {value}");
-        let features = if self.standardised {
-            "standardised "
-        } else {
-            ""
+        let (metric, dims, latent, cost) = (self.metric, self.dims, self.latent, &self.cost);
+        let features = match self.standardised {
+            true => "standardised features",
+            false => "features",
         };
-        row(
-            "model",
-            format!("GPW for {metric}, from {dims} {features}features to {latent}"),
-        )?;
-        let layers: Vec<String> = self.layers.iter().map(usize::to_string).collect();
-        row("layers", format!("{}, {form}", layers.join("-")))?;
+        let model = format!("GPW for {metric}, from {dims} {features} to {latent}");
+        let layers = format!("{}, {}", joined(&self.layers), self.form);
+        let mut rows = vec![("model", model), ("layers", layers)];
         if let Some(record) = &self.record {
-            let sizes = record
-                .subsampled
-                .map(|sizes| format!(", subsampled to {sizes} points"));
-            let clouds = record.training_clouds;
-            row(
-                "trained",
-                format!("on {clouds} clouds{}", sizes.unwrap_or_default()),
-            )?;
+            let (clouds, sizes) = (record.training_clouds, subsampling_note(record.subsampled));
             let scored = match record.validation_clouds {
                 0 => "those same clouds, since they are too few to hold any out".to_owned(),
                 held => format!("{held} held-out clouds"),
             };
-            row(
-                "keeps",
-                format!("{:.3} of the cost on {scored}", record.kept),
-            )?;
+            let keeps = format!("{:.3} of the cost on {scored}", record.kept);
+            rows.push(("trained", format!("on {clouds} clouds{sizes}")));
+            rows.push(("keeps", keeps));
         }
         let rounding = crate::text::rounded(self.rounding.into(), 2);
-        row(
-            "rounding",
-            format!("takes about {rounding} from the lower bound"),
-        )?;
-        row("flash", format!("{} bytes, and the code", cost.flash_bytes))?;
-        row(
-            "RAM",
-            format!(
-                "{} bytes for each window of {} readings, and about {} of workspace to compare two",
-                cost.window_bytes, cost.readings, cost.workspace_bytes
-            ),
-        )?;
-        let cycles = in_time(cost.reading_cycles);
-        row(
-            "reading",
-            format!("{cycles}, estimated for a 168 MHz Cortex-M4F"),
-        )?;
-        if !self.scores.is_empty() {
-            write!(f, "\n{}", ScoreTable(&self.scores))?;
-        }
-        Ok(())
+        let rounding = format!("takes about {rounding} from the lower bound");
+        let ram = format!(
+            "{} bytes for each window of {} readings, and about {} of workspace to compare two",
+            cost.window_bytes, cost.readings, cost.workspace_bytes
+        );
+        let reading = format!("{}, {ESTIMATED}", in_time(cost.reading_cycles));
+        rows.extend([
+            ("rounding", rounding),
+            ("flash", format!("{} bytes, and the code", cost.flash_bytes)),
+            ("RAM", ram),
+            ("reading", reading),
+        ]);
+        let scores = (!self.scores.is_empty()).then_some(ScoreTable(&self.scores));
+        write_report(f, &self.file, &rows, scores)
     }
 }
 
@@ -134,10 +108,7 @@ impl fmt::Display for ScoreTable<'_> {
             "pairs               count  cost kept  Spearman  the map  means alone"
         )?;
         for score in self.0 {
-            let name = match score.kind {
-                Kind::Consecutive => "consecutive clouds",
-                _ => "random",
-            };
+            let name = kind_name(score.kind);
             let spearman = score
                 .spearman
                 .map_or("-".to_owned(), |rho| format!("{rho:.4}"));

@@ -1,7 +1,7 @@
 //! Describing a model and its scores, for `info`, `train`, `eval` and `demo`.
 
 use crate::eval::Score;
-use crate::model::{Cost, ModelFile, Record};
+use crate::model::{Cost, ModelFile, Record, Sizes};
 use crate::pairs::Kind;
 use anyhow::Result;
 use cloudgap_core::kernel::dense::Stack;
@@ -13,7 +13,8 @@ use std::path::Path;
 /// The cloud size that a sketch's cost is quoted for.
 const QUOTED_POINTS: usize = 200;
 /// An STM32F405's clock, in cycles a millisecond.
-const CYCLES_A_MS: f64 = 168e3;
+const CYCLES_PER_MS: f64 = 168e3;
+pub const ESTIMATED: &str = "estimated for a 168 MHz Cortex-M4F";
 
 #[derive(Serialize)]
 pub struct ModelReport {
@@ -69,87 +70,75 @@ impl ModelReport {
 
 impl fmt::Display for ModelReport {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self {
-            metric,
-            dims,
-            frame,
-            precision,
-            cost,
-            ..
-        } = self;
-        writeln!(f, "{}", self.file)?;
-        let mut row = |name: &str, value: String| writeln!(f, "  {name:<9} {value}");
-        row(
-            "model",
-            format!(
-                "ProductNet ({}) for {metric} in {dims}-D; {frame} frame; {precision} weights",
-                self.arch
-            ),
-        )?;
-        let [encoder, trunk, head] = [&self.encoder, &self.trunk, &self.head].map(|widths| {
-            widths
-                .iter()
-                .map(usize::to_string)
-                .collect::<Vec<_>>()
-                .join("-")
-        });
-        row(
-            "layers",
-            format!(
-                "{encoder} a point, {trunk} a cloud, {} a pair",
-                if head.is_empty() { "none" } else { &head }
-            ),
-        )?;
+        let (cost, precision) = (&self.cost, self.precision);
+        let [encoder, trunk, head] = [&self.encoder, &self.trunk, &self.head].map(|w| joined(w));
+        let head = if head.is_empty() { "none" } else { &head };
+        let model = format!(
+            "ProductNet ({}) for {} in {}-D; {} frame; {precision} weights",
+            self.arch, self.metric, self.dims, self.frame
+        );
+        let layers = format!("{encoder} a point, {trunk} a cloud, {head} a pair");
+        let mut rows = vec![("model", model), ("layers", layers)];
         if let Some(record) = &self.record {
-            let Record {
-                labels,
-                training_clouds,
-                validation_clouds,
-                error,
-                float_error,
-                ..
-            } = record;
-            let sizes = record.subsampled.map_or(String::new(), |sizes| {
-                format!(", subsampled to {sizes} points")
-            });
-            row(
-                "trained",
-                format!("on {labels} exact distances from {training_clouds} clouds{sizes}"),
-            )?;
-            let before = if *precision == "f32" {
-                String::new()
-            } else {
-                format!(" ({float_error:.4} before quantising)")
-            };
-            row(
-                "error",
-                format!("{error:.4} on {validation_clouds} held-out clouds{before}"),
-            )?;
+            let (labels, clouds) = (record.labels, record.training_clouds);
+            let sizes = subsampling_note(record.subsampled);
+            let trained = format!("on {labels} exact distances from {clouds} clouds{sizes}");
+            let held = record.validation_clouds;
+            let mut error = format!("{:.4} on {held} held-out clouds", record.error);
+            if precision != "f32" {
+                error += &format!(" ({:.4} before quantising)", record.float_error);
+            }
+            rows.extend([("trained", trained), ("error", error)]);
         }
         let (model, code) = (cost.flash_bytes, Cost::CODE_BYTES);
-        row(
-            "flash",
-            format!("{model} bytes, and at most {code} of code"),
-        )?;
-        row(
-            "RAM",
-            format!(
-                "{} bytes of workspace ({} words), and {} for each sketch",
-                cost.workspace_bytes, cost.workspace_words, cost.sketch_bytes
+        let ram = format!(
+            "{} bytes of workspace ({} words), and {} for each sketch",
+            cost.workspace_bytes, cost.workspace_words, cost.sketch_bytes
+        );
+        let sketch = in_time(self.sketch_200_cycles);
+        let sketch = format!("{sketch} for {QUOTED_POINTS} points, {ESTIMATED}");
+        rows.extend([
+            (
+                "flash",
+                format!("{model} bytes, and at most {code} of code"),
             ),
-        )?;
-        row(
-            "sketch",
-            format!(
-                "{} for {QUOTED_POINTS} points, estimated for a 168 MHz Cortex-M4F",
-                in_time(self.sketch_200_cycles)
-            ),
-        )?;
-        row("pair", in_time(cost.pair_cycles))?;
-        if !self.scores.is_empty() {
-            write!(f, "\n{}", ScoreTable(&self.scores))?;
-        }
-        Ok(())
+            ("RAM", ram),
+            ("sketch", sketch),
+            ("pair", in_time(cost.pair_cycles)),
+        ]);
+        let scores = (!self.scores.is_empty()).then_some(ScoreTable(&self.scores));
+        write_report(f, &self.file, &rows, scores)
+    }
+}
+
+/// Writes a model file's name, its named rows, and its table of scores if it has one.
+pub fn write_report(
+    f: &mut fmt::Formatter,
+    file: &str,
+    rows: &[(&str, String)],
+    scores: Option<impl fmt::Display>,
+) -> fmt::Result {
+    writeln!(f, "{file}")?;
+    for (name, value) in rows {
+        writeln!(f, "  {name:<9} {value}")?;
+    }
+    scores.map_or(Ok(()), |scores| write!(f, "\n{scores}"))
+}
+
+pub fn subsampling_note(sizes: Option<Sizes>) -> String {
+    sizes.map_or(String::new(), |n| format!(", subsampled to {n} points"))
+}
+
+pub fn joined(widths: &[usize]) -> String {
+    Vec::from_iter(widths.iter().map(usize::to_string)).join("-")
+}
+
+pub fn kind_name(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Random | Kind::Mixed => "random",
+        Kind::Consecutive => "consecutive clouds",
+        Kind::Resampled => "two samples of a cloud",
+        Kind::Jittered => "a copy jittered by 1%",
     }
 }
 
@@ -160,7 +149,7 @@ pub fn widths(stack: Stack) -> Vec<usize> {
 }
 
 pub fn in_time(cycles: usize) -> String {
-    format!("{cycles} cycles ({:.2} ms)", cycles as f64 / CYCLES_A_MS)
+    format!("{cycles} cycles ({:.2} ms)", cycles as f64 / CYCLES_PER_MS)
 }
 
 pub struct ScoreTable<'a>(pub &'a [Score]);
@@ -173,12 +162,7 @@ impl fmt::Display for ScoreTable<'_> {
             "pairs                    count    model  constant  lower bound  in likely range  unfamiliar"
         )?;
         for score in self.0 {
-            let name = match score.kind {
-                Kind::Random | Kind::Mixed => "random",
-                Kind::Consecutive => "consecutive clouds",
-                Kind::Resampled => "two samples of a cloud",
-                Kind::Jittered => "a copy jittered by 1%",
-            };
+            let name = kind_name(score.kind);
             let (covered, unfamiliar) = (100.0 * score.covered, 100.0 * score.unfamiliar);
             writeln!(
                 f,

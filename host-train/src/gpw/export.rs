@@ -2,11 +2,11 @@
 
 use super::{Map, norm_bound};
 use crate::model::{ModelFile, Sections};
-use crate::network::{DIVERGED, Layer, pack_floats};
+use crate::network::{DIVERGED, Layer, Precision, pack_stack};
 use anyhow::{Result, ensure};
 use cloudgap_core::gpw::{Rounding, Settings};
 use cloudgap_core::kernel::Isa;
-use cloudgap_core::kernel::dense::{Activation, Layout};
+
 use cloudgap_core::kernel::math::ROUNDOFF;
 use cloudgap_core::model::Tag;
 
@@ -29,14 +29,7 @@ impl Map {
             DIVERGED
         );
         let layers = non_expansive(&self.layers);
-        let pack = |(index, layer)| {
-            let activation = match index + 1 < layers.len() {
-                true => self.activation,
-                false => Activation::Identity,
-            };
-            pack_floats(layer, Layout::VectorFloats, activation)
-        };
-        let words: Vec<i32> = layers.iter().enumerate().flat_map(pack).collect();
+        let words = pack_stack(&layers, self.activation, Precision::F32);
         let settings = Settings {
             metric: self.metric,
             radius: self.radius,

@@ -1,4 +1,4 @@
-//! GPW maps on the host: as the trainer gives them, exported, at work, and scored.
+//! GPW maps on the host: their weights, and how they are exported, applied and scored.
 
 mod cost;
 mod export;
@@ -10,7 +10,7 @@ pub use cost::Cost;
 pub use norm::norm_bound;
 pub use projector::{Projected, Projector};
 pub(crate) use score::scores;
-pub use score::{Score, evaluate};
+pub use score::{Score, evaluate, exact_distance};
 
 use crate::model::Sizes;
 use crate::network::Layer;
@@ -45,9 +45,9 @@ pub struct Record {
     pub validation_clouds: usize,
     /// The sizes that the clouds were subsampled to, if they were.
     pub subsampled: Option<Sizes>,
-    /// As in [`Score`], on random pairs.
+    /// The mean fraction of the cost that it keeps, on random pairs.
     pub kept: f32,
-    /// Likewise.
+    /// The mean relative error on those pairs.
     pub error: f32,
 }
 

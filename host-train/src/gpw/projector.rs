@@ -1,4 +1,4 @@
-//! A map at work on the host's clouds, through the core, with the memory taken care of.
+//! Applying a map to the host's clouds through the core, with buffers allocated as needed.
 
 use crate::cloud::Narrowed;
 use crate::eval::relative_centre;
@@ -68,7 +68,8 @@ impl<'a> Projector<'a> {
         cloud
     }
 
-    /// The furthest that narrowing can have moved a point of `cloud`, once it is standardised.
+    /// The furthest that converting to `f32` can have moved a point of `cloud`, once it is
+    /// standardised.
     pub fn rounding(&self, cloud: &Narrowed) -> f64 {
         let Some(gains) = self.map.gains().filter(|_| cloud.rounding > 0.0) else {
             return cloud.rounding;

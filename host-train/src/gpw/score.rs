@@ -1,12 +1,14 @@
 //! How much of the exact distance a map keeps, computed by the core as a device would.
 
-use super::{Projector, cost};
+use super::{Map, Projector, cost};
+use crate::cloud::Narrowed;
+use crate::eval::mean;
 use crate::pairs::{Corpus, Kind, pairs_among};
 use crate::progress;
 use crate::solve::{self, Request};
 use anyhow::{Result, ensure};
-use cloudgap_core::Gpw;
 use cloudgap_core::transport::exact::OPTIMUM;
+use cloudgap_core::{Gpw, Metric};
 use rand::rngs::ChaCha8Rng;
 use rand::seq::index;
 use rand::{Rng, RngExt, SeedableRng};
@@ -34,19 +36,11 @@ pub struct Score {
 
 /// Scores a map on up to `count` pairs of a corpus, and on a quarter as many consecutive ones.
 pub fn evaluate(map: Gpw, corpus: &Corpus, count: usize, seed: u64) -> Result<Vec<Score>> {
+    corpus.check_has_pair()?;
     let all: Vec<usize> = (0..corpus.clouds().len()).collect();
-    ensure!(
-        all.len() >= 2,
-        "there is only one cloud, so no pair: give a set of at least two"
-    );
     let rng = &mut ChaCha8Rng::seed_from_u64(seed);
-    scores(
-        &Projector::new(map, corpus.origin())?,
-        corpus,
-        &all,
-        count,
-        rng,
-    )
+    let map = Projector::new(map, corpus.origin())?;
+    scores(&map, corpus, &all, count, rng)
 }
 
 /// The same for the clouds at `places`.
@@ -65,16 +59,12 @@ pub(crate) fn scores(
     };
     let random = random.iter().map(|pair| pair.map(|at| places[at]));
     let stride = places.len().div_ceil(count.div_ceil(4));
-    let neighbours = places
-        .windows(2)
-        .step_by(stride)
-        .map(|two| [two[0], two[1]]);
+    let neighbours = places.windows(2).step_by(stride);
+    let consecutive =
+        neighbours.filter_map(|two| (two[0] + 1 == two[1]).then_some([two[0], two[1]]));
     let kinds: [(Kind, Vec<[usize; 2]>); 2] = [
         (Kind::Random, random.collect()),
-        (
-            Kind::Consecutive,
-            neighbours.filter(|[a, b]| a + 1 == *b).collect(),
-        ),
+        (Kind::Consecutive, consecutive.collect()),
     ];
 
     let progress = progress::bar("solving", kinds.iter().map(|(_, pairs)| pairs.len()).sum());
@@ -94,6 +84,26 @@ pub(crate) fn scores(
     Ok(scores)
 }
 
+/// The exact distance between two clouds, which a map's estimate is scored against.
+pub fn exact_distance([a, b]: [&Narrowed; 2], metric: Metric) -> Result<f32> {
+    let request = Request {
+        stop: OPTIMUM,
+        ..Request::new(metric)
+    };
+    let found = solve::exact(a.view()?, b.view()?, request)?;
+    Ok(found.solution.distance)
+}
+
+impl Map {
+    /// The squared exact distance between two clouds once the core has run them through this map.
+    pub fn squared_distance(&self, [a, b]: [&Narrowed; 2]) -> Result<f64> {
+        let file = self.export()?;
+        let map = Projector::new(file.gpw()?, &vec![0.0; a.dims])?;
+        let found = map.distance([&map.project(a)?, &map.project(b)?], OPTIMUM)?;
+        Ok(f64::from(found.distance).powi(2))
+    }
+}
+
 struct Trial {
     truth: f32,
     estimate: f32,
@@ -106,15 +116,9 @@ impl Trial {
         let [a, b] = pair.map(|place| corpus.sample(place, corpus.sizes(), rng));
         let estimate = map.distance([&map.project(&a)?, &map.project(&b)?], OPTIMUM)?;
         let [a, b] = [a, b].map(|cloud| map.standardised(&cloud));
-        let request = Request {
-            stop: OPTIMUM,
-            ..Request::new(map.metric())
-        };
         let means = a.moments().0.into_iter().zip(b.moments().0);
         Ok(Self {
-            truth: solve::exact(a.view()?, b.view()?, request)?
-                .solution
-                .distance,
+            truth: exact_distance([&a, &b], map.metric())?,
             estimate: estimate.distance,
             mean_gap: means.map(|(a, b)| (a - b).powi(2)).sum::<f32>().sqrt(),
         })
@@ -125,9 +129,7 @@ impl Score {
     fn new(map: &Projector, kind: Kind, mut trials: Vec<Trial>) -> Option<Self> {
         trials.retain(|trial| trial.truth > 0.0);
         let all = |of: &dyn Fn(&Trial) -> f32| trials.iter().map(of).collect::<Vec<f32>>();
-        let mean = |of: &dyn Fn(&Trial) -> f32| {
-            (all(of).into_iter().map(f64::from).sum::<f64>() / trials.len() as f64) as f32
-        };
+        let mean = |of: &dyn Fn(&Trial) -> f32| mean(trials.iter().map(of));
         (!trials.is_empty()).then(|| Self {
             kind,
             pairs: trials.len(),

@@ -1,6 +1,6 @@
 //! From a network to its model file.
 
-use super::{DIVERGED, Layer, Network, quantise};
+use super::{DIVERGED, Layer, Network, quantise, with_activations};
 use crate::model::{ModelFile, Record, Sections};
 use anyhow::{Result, ensure};
 use cloudgap_core::kernel::Isa;
@@ -30,14 +30,12 @@ impl Network {
         let (encoder, gain, limit) = match precision {
             Precision::F32 => {
                 let pack = |layer| pack_floats(layer, Layout::PointFloats, self.activation());
-                (
-                    self.encoder.iter().flat_map(pack).collect(),
-                    1.0,
-                    self.reach,
-                )
+                let words = self.encoder.iter().flat_map(pack).collect();
+                (words, 1.0, self.input_limit)
             }
             Precision::I16 => {
-                let encoder = quantise::encoder(&self.encoder, self.reach, &self.typical_points);
+                let encoder =
+                    quantise::encoder(&self.encoder, self.input_limit, &self.typical_points);
                 for ([shift, scale], gain) in standardise.iter_mut().zip(encoder.output_gains) {
                     *shift = (f64::from(*shift) * gain) as f32;
                     *scale = (f64::from(*scale) / gain) as f32;
@@ -52,17 +50,15 @@ impl Network {
             .as_ref()
             .map_or(Frame::Own, |frame| Frame::Fixed { scale: frame.scale });
         let embedding = self.embedding.try_into()?;
-        sections.value(
-            Tag::PRODUCTNET,
-            &Settings {
-                metric: self.metric,
-                design: self.design,
-                frame,
-                gain,
-                limit,
-                embedding,
-            },
-        );
+        let settings = Settings {
+            metric: self.metric,
+            design: self.design,
+            frame,
+            gain,
+            limit,
+            embedding,
+        };
+        sections.value(Tag::PRODUCTNET, &settings);
         sections.value(Tag::CALIBRATION, &self.calibration);
         if let Some(frame) = &self.frame {
             sections.words(Tag::CENTRE, &frame.centre);
@@ -82,10 +78,8 @@ impl Network {
 
         let unchecked = sections.to_file()?;
         let net = unchecked.productnet()?.on(Isa::PORTABLE);
-        sections.value(
-            Tag::CHECK,
-            &net.check(&mut vec![0; net.shape().workspace_words()])?,
-        );
+        let mut workspace = vec![0; net.shape().workspace_words()];
+        sections.value(Tag::CHECK, &net.check(&mut workspace)?);
         sections.to_file()
     }
 
@@ -112,22 +106,15 @@ impl Network {
 }
 
 /// Vector layers, with `hidden` after all but the last.
-fn pack_stack(layers: &[Layer], hidden: Activation, precision: Precision) -> Vec<i32> {
-    let pack = |(index, layer)| {
-        let activation = if index + 1 < layers.len() {
-            hidden
-        } else {
-            Activation::Identity
-        };
-        match precision {
-            Precision::I16 => quantise::vector_layer(layer, activation),
-            Precision::F32 => pack_floats(layer, Layout::VectorFloats, activation),
-        }
+pub(crate) fn pack_stack(layers: &[Layer], hidden: Activation, precision: Precision) -> Vec<i32> {
+    let pack = |(layer, activation)| match precision {
+        Precision::I16 => quantise::vector_layer(layer, activation),
+        Precision::F32 => pack_floats(layer, Layout::VectorFloats, activation),
     };
-    layers.iter().enumerate().flat_map(pack).collect()
+    with_activations(layers, hidden).flat_map(pack).collect()
 }
 
-pub(crate) fn pack_floats(layer: &Layer, layout: Layout, activation: Activation) -> Vec<i32> {
+fn pack_floats(layer: &Layer, layout: Layout, activation: Activation) -> Vec<i32> {
     let form = quantise::form(layer, layout, activation);
     form.pack(|o| (layer.biases[o].into(), 1.0), |o, i| layer.weight(o, i))
         .collect()

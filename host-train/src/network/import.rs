@@ -1,9 +1,9 @@
 //! From a model file back to a network, to train it further.
 
-use super::{FixedFrame, Layer, Network};
+use super::{FixedFrame, Layer, Network, UNCALIBRATED};
 use cloudgap_core::ProductNet;
 use cloudgap_core::kernel::dense::{Dense, Stack};
-use cloudgap_core::productnet::{Calibration, Design, Frame};
+use cloudgap_core::productnet::{Design, Frame};
 
 impl Network {
     /// The network that a model computes, in `f32`. It is not calibrated.
@@ -36,7 +36,7 @@ impl Network {
                 }),
                 _ => None,
             },
-            reach: settings.limit / settings.gain,
+            input_limit: settings.limit / settings.gain,
             typical_points: Vec::new(),
             encoder,
             standardise: standardise
@@ -48,10 +48,7 @@ impl Network {
             mix: pair_layers.into_iter().flatten().next(),
             head: head.unwrap_or_default(),
             decoder: Vec::new(),
-            calibration: Calibration {
-                spreads: 3.0,
-                novelty_limit: f32::MAX,
-            },
+            calibration: UNCALIBRATED,
         }
     }
 }
@@ -59,10 +56,7 @@ impl Network {
 /// The layers that a stack computes, in `f32`.
 pub(crate) fn layers(stack: Stack) -> Vec<Layer> {
     let layer = |dense: Dense| {
-        let (inputs, outputs) = (
-            usize::from(dense.form().inputs),
-            usize::from(dense.form().outputs),
-        );
+        let [inputs, outputs] = [dense.form().inputs, dense.form().outputs].map(usize::from);
         let row = |input| {
             (0..outputs).map(move |output| dense.value(output, input).expect("it is in the layer"))
         };

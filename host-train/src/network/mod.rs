@@ -7,7 +7,7 @@ mod quantise;
 mod sizes;
 
 pub use export::Precision;
-pub(crate) use export::pack_floats;
+pub(crate) use export::pack_stack;
 pub(crate) use import::layers as import_layers;
 pub use layer::Layer;
 pub use sizes::{Arch, DeviceBudget, Preset, Widths};
@@ -24,6 +24,20 @@ const MAX_MIXED_DIMS: usize = 16;
 
 /// What to say when a loss or a weight stops being finite.
 pub(crate) const DIVERGED: &str = "training diverged, so no model was written: try another --seed";
+
+const UNCALIBRATED: Calibration = Calibration {
+    spreads: 3.0,
+    novelty_limit: f32::MAX,
+};
+
+/// Each layer with its activation: `hidden`, or none for the last.
+pub(crate) fn with_activations<L>(
+    layers: &[L],
+    hidden: Activation,
+) -> impl Iterator<Item = (&L, Activation)> {
+    let hidden = std::iter::repeat_n(hidden, layers.len().saturating_sub(1));
+    layers.iter().zip(hidden.chain([Activation::Identity]))
+}
 
 /// The centre and scale that a fixed frame measures every point by.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,8 +57,8 @@ pub struct Network {
     pub design: Design,
     /// `None` for each cloud's own frame.
     pub frame: Option<FixedFrame>,
-    /// Normalised coordinates are clamped to this, either way.
-    pub reach: f32,
+    /// Normalised coordinates are clamped to plus or minus this.
+    pub input_limit: f32,
     /// Typical normalised points, one after another. They set the quantised encoder's ranges.
     pub typical_points: Vec<f32>,
     /// The layers that each point goes through.
@@ -75,7 +89,7 @@ impl Network {
         let per_axis = (dims as f32).sqrt().recip();
 
         let mut encoder = Layer::stack(dims, &widths.encoder, rng);
-        // Unit directions, with their kinks spread over the data.
+        // Unit directions, with their ReLU thresholds spread over the data.
         encoder[0].normalise_outputs();
         encoder[0]
             .biases
@@ -98,7 +112,7 @@ impl Network {
             design: Design::Lawful,
             decoder: Vec::new(),
             frame: None,
-            reach: 16.0,
+            input_limit: 16.0,
             typical_points: (0..64 * dims)
                 .map(|_| rng.sample::<f32, _>(StandardNormal) * per_axis)
                 .collect(),
@@ -109,10 +123,7 @@ impl Network {
             embedding: widths.embedding,
             mix: (dims <= MAX_MIXED_DIMS).then_some(mix),
             head,
-            calibration: Calibration {
-                spreads: 3.0,
-                novelty_limit: f32::MAX,
-            },
+            calibration: UNCALIBRATED,
         }
     }
 
@@ -144,28 +155,19 @@ impl Network {
                 .for_each(|layer| layer.start_as_pytorch(rng));
             layers
         };
+        let (design, head, decoder): (_, &[usize], &[usize]) = match arch {
+            Arch::Paper => (Design::Paper, &[HIDDEN, HIDDEN, HIDDEN, 1], &[]),
+            Arch::Wpce => (Design::Siamese, &[], &[HIDDEN, HIDDEN, decoded]),
+            _ => (Design::Siamese, &[], &[]),
+        };
         Self {
-            design: if arch == Arch::Paper {
-                Design::Paper
-            } else {
-                Design::Siamese
-            },
+            design,
             encoder: stack(dims, &widths.encoder),
             trunk: stack(60, &[HIDDEN, HIDDEN, HIDDEN, EMBEDDING]),
             skip: None,
             mix: None,
-            head: stack(
-                EMBEDDING,
-                if arch == Arch::Paper {
-                    &[HIDDEN, HIDDEN, HIDDEN, 1]
-                } else {
-                    &[]
-                },
-            ),
-            decoder: stack(
-                EMBEDDING,
-                &[HIDDEN, HIDDEN, decoded][..if arch == Arch::Wpce { 3 } else { 0 }],
-            ),
+            head: stack(EMBEDDING, head),
+            decoder: stack(EMBEDDING, decoder),
             ..default
         }
     }
@@ -183,7 +185,8 @@ impl Network {
         }
     }
 
-    /// How many of the head's first weights take the sketches' features, and not the pair's scalars.
+    /// How many of the head's first weights take the sketches' features, and not the pair's
+    /// scalars.
     pub(crate) fn head_feature_weights(&self) -> usize {
         let weights = |first: &Layer| first.inputs().saturating_sub(SCALARS) * first.outputs();
         self.head.first().map_or(0, weights)

@@ -30,12 +30,12 @@ struct Signal {
     high: f64,
 }
 
-/// Quantises layers that take normalised points, clamped to `reach`.
-pub fn encoder(layers: &[Layer], reach: f32, typical_points: &[f32]) -> Encoder {
+/// Quantises layers that take normalised points, clamped to `input_limit`.
+pub fn encoder(layers: &[Layer], input_limit: f32, typical_points: &[f32]) -> Encoder {
     // Inputs and weights share a sum's 31 bits. With many inputs, the weights need more of them.
     let dims = layers[0].inputs();
     let limit = (MAX_ACTIVATION / (dims as f64 / 16.0).sqrt().max(1.0)).floor();
-    let gain = (limit / f64::from(reach)) as f32;
+    let gain = (limit / f64::from(input_limit)) as f32;
     let mut inputs = vec![
         Signal {
             gain: gain.into(),

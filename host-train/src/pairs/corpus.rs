@@ -17,8 +17,8 @@ const DEFAULT_SIZES: Sizes = Sizes { min: 50, max: 400 };
 /// The fewest clouds that can be split into some to train on and some to validate on.
 const MIN_TRAINING_CLOUDS: usize = 20;
 
-/// Validation takes this many evenly spaced stretches, and a tenth of the clouds in all.
-const STRETCHES: usize = 5;
+/// Validation takes this many evenly spaced segments, and a tenth of the clouds in all.
+const SEGMENTS: usize = 5;
 
 /// Clouds of one dimension, in the order that they were recorded in, around one origin.
 #[derive(Clone, Debug)]
@@ -34,7 +34,7 @@ pub struct Corpus {
 
 /// Runs of a corpus's clouds. Clouds are neighbours only within a run.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Stretches(pub Vec<Range<usize>>);
+pub struct Segments(pub Vec<Range<usize>>);
 
 impl Corpus {
     /// Takes in named clouds, and skips the empty ones. Pairs will be subsampled to `sizes`, or
@@ -84,6 +84,20 @@ impl Corpus {
         Ok(corpus)
     }
 
+    /// The same for clouds that have no names, at the default sizes.
+    pub fn unnamed(clouds: impl IntoIterator<Item = Cloud>, seed: u64) -> Result<Self> {
+        let named = clouds.into_iter().map(|cloud| Ok((String::new(), cloud)));
+        Self::new(named, None, seed)
+    }
+
+    pub(crate) fn check_has_pair(&self) -> Result<()> {
+        ensure!(
+            self.clouds.len() >= 2,
+            "there is only one cloud, so no pair: give a set of at least two"
+        );
+        Ok(())
+    }
+
     /// One pool of points, from which every cloud is drawn with replacement.
     pub fn pool(pool: &Cloud, sizes: Sizes) -> Result<Self> {
         let origin = pool.centroid().context("the pool has no points")?;
@@ -113,7 +127,7 @@ impl Corpus {
                 .collect();
             return cloud.select(&rows);
         }
-        super::vary::sample(cloud, count, rng)
+        super::augment::sample(cloud, count, rng)
     }
 
     /// Keeps at most `kept` points, which bounds memory: a sample of a sample is still a sample.
@@ -151,7 +165,7 @@ impl Corpus {
         &self.names[index]
     }
 
-    /// Of the first cloud whose columns have names.
+    /// The hashes of the column names of the first cloud that has any.
     pub(crate) fn column_hashes(&self) -> [u32; 2] {
         self.column_hashes
     }
@@ -192,13 +206,13 @@ impl Corpus {
     }
 
     /// Every cloud.
-    pub fn whole(&self) -> Stretches {
-        Stretches(std::iter::once(0..self.clouds.len()).collect())
+    pub fn whole(&self) -> Segments {
+        Segments(std::iter::once(0..self.clouds.len()).collect())
     }
 
-    /// Stretches to train on, and stretches to validate on. A log's next frame is nearly a copy,
-    /// so frames are not interleaved, and a few beside each border serve neither.
-    pub fn split(&self) -> Result<(Stretches, Stretches)> {
+    /// Splits it into training and validation segments. Consecutive frames of a log are nearly
+    /// copies, so frames are not interleaved, and a few at each border are left out of both.
+    pub fn split(&self) -> Result<(Segments, Segments)> {
         if self.is_pool {
             return Ok((self.whole(), self.whole()));
         }
@@ -208,22 +222,22 @@ impl Corpus {
             "training needs at least {MIN_TRAINING_CLOUDS} clouds, and hundreds do better, but there are {count}: \
              record more, or cut a long table with --window"
         );
-        let stretches = (count / 50).clamp(1, STRETCHES);
-        let (held, margin) = ((count / 10).max(4) / stretches, count / 1000);
+        let segments = (count / 50).clamp(1, SEGMENTS);
+        let (held, margin) = ((count / 10).max(4) / segments, count / 1000);
         let (mut training, mut validation, mut start) = (Vec::new(), Vec::new(), 0);
-        for stretch in 0..stretches {
-            let first = count * (2 * stretch + 1) / (2 * stretches) - held / 2;
+        for segment in 0..segments {
+            let first = count * (2 * segment + 1) / (2 * segments) - held / 2;
             training.push(start..first - margin);
             validation.push(first..first + held);
             start = first + held + margin;
         }
         training.push(start..count);
-        Ok((Stretches(training), Stretches(validation)))
+        Ok((Segments(training), Segments(validation)))
     }
 }
 
-impl Stretches {
-    /// The clouds in them.
+impl Segments {
+    /// The number of clouds in them.
     pub fn count(&self) -> usize {
         self.0.iter().map(Range::len).sum()
     }
@@ -247,12 +261,12 @@ impl Stretches {
         other.expect("the draws never end")
     }
 
-    /// The cloud `offset` later in the same stretch, or else that much earlier, or else the same.
+    /// The cloud `offset` later in the same segment, or else that much earlier, or else the same.
     pub(super) fn neighbour(&self, index: usize, offset: usize) -> usize {
-        let stretch = self.0.iter().find(|stretch| stretch.contains(&index));
+        let segment = self.0.iter().find(|segment| segment.contains(&index));
         let near = [index + offset, index.wrapping_sub(offset)];
         near.into_iter()
-            .find(|near| stretch.is_some_and(|stretch| stretch.contains(near)))
+            .find(|near| segment.is_some_and(|segment| segment.contains(near)))
             .unwrap_or(index)
     }
 }
@@ -262,16 +276,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn validation_is_a_few_whole_stretches_that_training_never_sees() {
+    fn validation_is_a_few_whole_segments_that_training_never_sees() {
         for count in (20..120).chain([999, 1000, 2672, 20_000]) {
-            let cloud = |_| Ok((String::new(), Cloud::new(1, vec![0.0], None)?));
-            let corpus = Corpus::new((0..count).map(cloud), None, 0);
+            let corpus = Corpus::unnamed(vec![Cloud::new(1, vec![0.0], None).unwrap(); count], 0);
             let (training, validation) = corpus.unwrap().split().unwrap();
             let mut all: Vec<usize> = training.indices().chain(validation.indices()).collect();
             all.sort_unstable();
             assert!(all.windows(2).all(|pair| pair[0] < pair[1]) && all.last() < Some(&count));
             assert!(
-                validation.0.len() <= STRETCHES && validation.0.iter().all(|run| run.len() >= 4)
+                validation.0.len() <= SEGMENTS && validation.0.iter().all(|run| run.len() >= 4)
             );
             assert!(training.count() >= count * 3 / 4 && validation.count() >= count / 13);
         }

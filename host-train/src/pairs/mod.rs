@@ -1,10 +1,10 @@
 //! Drawing clouds from a corpus, and labelling their pairs with exact distances.
 
+mod augment;
 mod corpus;
-mod vary;
 
-pub use corpus::{Corpus, MAX_POINTS, Stretches};
-pub(crate) use vary::sample;
+pub(crate) use augment::sample;
+pub use corpus::{Corpus, MAX_POINTS, Segments};
 
 use crate::cloud::Narrowed;
 use crate::model::Sizes;
@@ -21,9 +21,9 @@ use serde::Serialize;
 /// Clouds in a training group. Every pair in it is labelled, so each sketch serves seven labels.
 pub const GROUP: usize = 8;
 
-/// The share of a training group's clouds that are close to an earlier one.
+/// The fraction of a training group's clouds that are derived from an earlier one.
 const RELATIVES: f64 = 0.35;
-/// The share that are deformed, and by how much.
+/// The fraction that are deformed, and by how much.
 const DEFORMED: f64 = 0.5;
 const DEFORMATION: f32 = 0.2;
 
@@ -66,20 +66,20 @@ pub fn pairs_among(count: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..count).flat_map(|second| (0..second).map(move |first| (first, second)))
 }
 
-/// Draws groups from some stretches of a corpus.
+/// Draws groups from some segments of a corpus.
 #[derive(Clone, Debug)]
 pub struct Sampler<'a> {
     /// The clouds.
     pub corpus: &'a Corpus,
     /// Those that may be drawn.
-    pub from: Stretches,
+    pub from: Segments,
     /// The sizes that they are subsampled to, if they are.
     pub sizes: Option<Sizes>,
     /// The distance to label with.
     pub metric: Metric,
 }
 
-/// Labelled groups of one kind. Only their seeds are kept, which draw the same clouds again.
+/// Labelled groups of one kind. The clouds are not stored, but sampled again from their seeds.
 #[derive(Clone, Debug)]
 pub struct Labelled<'a> {
     /// What draws them.
@@ -90,7 +90,7 @@ pub struct Labelled<'a> {
 }
 
 impl Labelled<'_> {
-    /// The groups.
+    /// The number of groups.
     pub fn count(&self) -> usize {
         self.labels.len()
     }
@@ -162,7 +162,7 @@ impl<'a> Sampler<'a> {
         })
     }
 
-    /// A group's clouds, each after its source.
+    /// A group's clouds, each with its index in the corpus.
     fn draw(&self, kind: Kind, seed: u64) -> Vec<(usize, Narrowed)> {
         let rng = &mut ChaCha8Rng::seed_from_u64(seed);
         if kind == Kind::Mixed {
@@ -177,7 +177,7 @@ impl<'a> Sampler<'a> {
         };
         let second = if kind == Kind::Jittered {
             let mut copy = first.clone();
-            vary::jitter(&mut copy, 0.01, rng);
+            augment::jitter(&mut copy, 0.01, rng);
             copy
         } else {
             self.corpus.sample(other, self.sizes, rng)
@@ -197,7 +197,7 @@ impl<'a> Sampler<'a> {
                 let (index, seed, cloud) = &members[rng.random_range(0..members.len())];
                 match rng.random_range(0..5) {
                     0 => {
-                        members.push((*index, *seed, vary::lightly_changed(cloud, rng)));
+                        members.push((*index, *seed, augment::lightly_changed(cloud, rng)));
                         continue;
                     }
                     1 | 2 if subsampled(*index) => (*index, *seed),
@@ -211,7 +211,7 @@ impl<'a> Sampler<'a> {
             let mut cloud = self.corpus.sample(index, self.sizes, rng);
             let mut shared = ChaCha8Rng::seed_from_u64(seed);
             if shared.random_bool(DEFORMED) {
-                vary::deform(&mut cloud, DEFORMATION, &mut shared);
+                augment::deform(&mut cloud, DEFORMATION, &mut shared);
             }
             members.push((index, seed, cloud));
         }
@@ -221,11 +221,7 @@ impl<'a> Sampler<'a> {
 }
 
 /// The exact distance, in a workspace that grows to fit.
-pub(crate) fn distance(
-    [a, b]: [&Narrowed; 2],
-    metric: Metric,
-    workspace: &mut Vec<Word>,
-) -> Result<f32> {
+pub fn distance([a, b]: [&Narrowed; 2], metric: Metric, workspace: &mut Vec<Word>) -> Result<f32> {
     let words = match metric {
         Metric::Hausdorff => hausdorff::words(a.len(), b.len(), a.dims),
         _ => exact::fast_words(a.len(), b.len(), a.dims),
@@ -237,7 +233,7 @@ pub(crate) fn distance(
         }
         _ => exact::solve(a.view()?, b.view()?, metric, workspace)?,
     };
-    // A solve that f32 cannot prove to the last digit still serves, but a cut-off one would not.
+    // A label is accepted if only `f32` rounding kept its solve from converging.
     let width = solution.bounds.upper - solution.bounds.lower;
     ensure!(
         solution.converged || width <= 1e-3 * solution.distance,

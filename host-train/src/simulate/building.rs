@@ -96,15 +96,15 @@ impl Building {
         for _ in 0..(area * rng.random_range(0.0..0.3)) as usize {
             let centre = [0, 1].map(|axis| rng.random_range(low[axis]..high[axis]));
             // From a chair's leg to a desk.
-            let (radius, turn) = (
+            let (radius, rotation) = (
                 0.04 * rng.random_range(0.0..3.0_f64).exp(),
                 rng.random_range(0.0..TAU),
             );
             let slant = rng.random_range(0.5..1.6);
             let corner = |angle: f64| {
                 [
-                    centre[0] + radius * (turn + angle).cos(),
-                    centre[1] + radius * (turn + angle).sin(),
+                    centre[0] + radius * (rotation + angle).cos(),
+                    centre[1] + radius * (rotation + angle).sin(),
                 ]
             };
             self.outline(&[0.0, slant, TAU / 2.0, TAU / 2.0 + slant].map(corner));

@@ -7,7 +7,7 @@ use rand_distr::StandardNormal;
 use std::f64::consts::{PI, TAU};
 
 /// Scans before the robot is carried somewhere else, so that it does not stay in one room.
-const SCANS_A_TRIP: usize = 25;
+const SCANS_PER_TRIP: usize = 25;
 
 /// A scanning range finder that faces along x.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +35,7 @@ impl Lidar {
     pub fn drive(&self, building: &Building, scans: usize, rng: &mut impl Rng) -> Vec<Cloud> {
         let (mut place, mut heading, mut turn) = ([0.0; 2], 0.0, 0.0);
         let scan = |index: usize| {
-            if index.is_multiple_of(SCANS_A_TRIP) {
+            if index.is_multiple_of(SCANS_PER_TRIP) {
                 (place, heading) = (clear_place(building, rng), rng.random_range(0.0..TAU));
             }
             let step = rng.random_range(0.05..0.5);

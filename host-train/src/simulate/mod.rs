@@ -3,7 +3,9 @@
 mod building;
 mod lidar;
 mod shape;
+mod synthetic;
 
 pub use building::Building;
 pub use lidar::Lidar;
 pub use shape::Shape;
+pub use synthetic::Synthetic;

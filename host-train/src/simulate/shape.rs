@@ -20,8 +20,8 @@ struct Part {
     surface: Surface,
     centre: Vector,
     half_sides: Vector,
-    /// A turn about one axis.
-    turn: (usize, f64),
+    /// A rotation about one axis.
+    rotation: (usize, f64),
     /// The side of the x and y planes that it is on: 1, or -1 for a mirror image.
     sides: [f64; 2],
 }
@@ -96,7 +96,7 @@ impl Part {
             surface,
             centre,
             half_sides,
-            turn: (rng.random_range(0..3), angle),
+            rotation: (rng.random_range(0..3), angle),
             sides: [1.0; 2],
         }
     }
@@ -131,8 +131,8 @@ impl Part {
             }
         }
         let mut point = [0, 1, 2].map(|axis| unit[axis] * self.half_sides[axis]);
-        let (u, v) = ((self.turn.0 + 1) % 3, (self.turn.0 + 2) % 3);
-        let (sin, cos) = self.turn.1.sin_cos();
+        let (u, v) = ((self.rotation.0 + 1) % 3, (self.rotation.0 + 2) % 3);
+        let (sin, cos) = self.rotation.1.sin_cos();
         (point[u], point[v]) = (
             cos * point[u] - sin * point[v],
             sin * point[u] + cos * point[v],

@@ -10,47 +10,47 @@ pub enum Hardware {
     /// This computer's cores
     #[default]
     Cpu,
-    /// The first NVIDIA card; needs a build with the `cuda` feature
+    /// The first NVIDIA GPU; needs a build with the `cuda` feature
     Cuda,
-    /// The card's operations, run on the CPU.
+    /// The GPU's operations, run on the CPU.
     #[cfg(test)]
     #[value(skip)]
     Unfused,
 }
 
-/// Work that is written once for any device. dfdx's card cannot leave the thread that opened it.
-pub(super) trait Work {
+/// Work that is written once for any device. dfdx's GPU cannot leave the thread that opened it.
+pub(super) trait DeviceTask {
     type Output;
     fn run<D: Device<f32>, O: Ops<D>>(self, device: &D) -> Result<Self::Output>;
 }
 
 impl Hardware {
-    /// Says what to do if it cannot be used, so that a command can fail before its long work.
+    /// Fails with a remedy if it cannot be used, so that a command can stop before its long work.
     pub fn check(self) -> Result<()> {
         match self {
-            Self::Cuda => card::check(),
+            Self::Cuda => gpu::check(),
             _ => Ok(()),
         }
     }
 
-    pub(super) fn run<W: Work>(self, work: W) -> Result<W::Output> {
+    pub(super) fn run<W: DeviceTask>(self, work: W) -> Result<W::Output> {
         match self {
             Self::Cpu => work.run::<Cpu, Fused>(&Cpu::default()),
-            Self::Cuda => card::run(work),
+            Self::Cuda => gpu::run(work),
             #[cfg(test)]
             Self::Unfused => work.run::<Cpu, super::ops::Plain>(&Cpu::default()),
         }
     }
 
-    /// Whether it wants a few wide batches from one thread, and not narrow ones from many.
-    pub(super) fn is_wide(self) -> bool {
+    /// Whether it prefers a few large batches from one thread to small batches from many.
+    pub(super) fn is_gpu(self) -> bool {
         self != Self::Cpu
     }
 }
 
 #[cfg(feature = "cuda")]
-mod card {
-    use super::{Result, Work};
+mod gpu {
+    use super::{DeviceTask, Result};
     use crate::train::ops::Plain;
     use anyhow::{Context, anyhow, ensure};
     use cudarc::driver::result;
@@ -59,25 +59,25 @@ mod card {
     const REMEDY: &str = "--device cuda found no card that it can use: check that `nvidia-smi` \
                           lists one, or leave --device out to train on the CPU";
 
-    /// dfdx panics where there is no driver or no card, so the driver is asked first.
+    /// dfdx panics where there is no driver or no GPU, so the driver is asked first.
     pub fn check() -> Result<()> {
-        let cards = result::init().and_then(|()| result::device::get_count());
+        let gpus = result::init().and_then(|()| result::device::get_count());
         // Printing a whole driver error asks the driver again, and panics if that fails too.
-        let cards = cards.map_err(|error| anyhow!("{:?}", error.0));
-        ensure!(cards.context(REMEDY)? > 0, REMEDY);
+        let gpus = gpus.map_err(|error| anyhow!("{:?}", error.0));
+        ensure!(gpus.context(REMEDY)? > 0, REMEDY);
         Ok(())
     }
 
-    pub fn run<W: Work>(work: W) -> Result<W::Output> {
+    pub fn run<W: DeviceTask>(work: W) -> Result<W::Output> {
         check()?;
-        let card = Cuda::try_build(0, 0).map_err(anyhow::Error::msg);
-        work.run::<Cuda, Plain>(&card.context(REMEDY)?)
+        let gpu = Cuda::try_build(0, 0).map_err(anyhow::Error::msg);
+        work.run::<Cuda, Plain>(&gpu.context(REMEDY)?)
     }
 }
 
 #[cfg(not(feature = "cuda"))]
-mod card {
-    use super::{Result, Work};
+mod gpu {
+    use super::{DeviceTask, Result};
 
     const REMEDY: &str = "this cloudgap was built without CUDA: build it with `scripts/build-cuda` \
                           (see docs/cuda.md), or leave --device out to train on the CPU";
@@ -86,7 +86,7 @@ mod card {
         anyhow::bail!(REMEDY)
     }
 
-    pub fn run<W: Work>(_: W) -> Result<W::Output> {
+    pub fn run<W: DeviceTask>(_: W) -> Result<W::Output> {
         anyhow::bail!(REMEDY)
     }
 }

@@ -1,14 +1,13 @@
 //! Training, on dfdx. No other module sees it.
 
+pub mod bench;
 pub mod gpw;
 mod hardware;
 mod ops;
 mod optimiser;
 pub mod productnet;
-mod trial;
 
 pub use hardware::Hardware;
-pub use trial::{Step, Trial};
 
 /// Refuses a factor on the amount of training that is out of range.
 pub(crate) fn check_effort(effort: f64) -> anyhow::Result<()> {

@@ -1,4 +1,5 @@
-//! SOAP (Vyas et al., 2024): AdamW in the eigenbasis of each layer's slopes, with a one-cycle rate.
+//! SOAP (Vyas et al., 2024): AdamW in the eigenbasis of each layer's gradients, with a one-cycle
+//! rate.
 //!
 //! These networks are small and must be precise, which suits it: it needs several times fewer
 //! steps than AdamW for the same error. It runs on the host whatever the device, since all the
@@ -9,20 +10,31 @@ use crate::network::{DIVERGED, Layer};
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-/// The share of the steps over which the rate climbs to its peak. It then falls linearly to 0.
+/// The fraction of the steps over which the learning rate rises to its peak. It then falls linearly
+/// to 0.
 const WARM_UP: f32 = 0.03;
-/// The bases and the features' statistics need this many steps to settle, so a short run that
-/// climbs any faster can leave the head saturated for good.
-const LEAST_WARM_UP_STEPS: f32 = 100.0;
-/// SOAP cuts a slope to this many times the usual length, so that one wild batch does not fill
-/// the running squares and stall what follows.
+/// The bases and the features' statistics need this many steps to converge. A faster warm-up can
+/// leave the head permanently saturated.
+const MIN_WARM_UP_STEPS: f32 = 100.0;
+/// SOAP clips a gradient to this many times the running mean norm, so that one outlying batch does
+/// not inflate the second moments and stall later steps.
 const CLIP: f32 = 3.0;
-/// How much of the running mean slope, and of its running squares, a step keeps.
+/// The decay rates of Adam's first and second moments.
 const BETAS: [f32; 2] = [0.95, 0.99];
 /// Steps between updates of the eigenbases.
-const REBASE_EVERY: i32 = 20;
-/// A side of a layer that is wider than this keeps its own axes, since its basis would be costly.
+const BASIS_UPDATE_INTERVAL: i32 = 20;
+/// A side of a layer that is wider than this is not preconditioned, since its basis would be
+/// costly.
 const MAX_BASIS: usize = 300;
+
+/// A training step's loss and gradients, from before it updated the weights.
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// The objective. The default GPW map maximises it, and the others minimise it.
+    pub loss: f32,
+    /// Its gradient for each layer.
+    pub gradients: Vec<Layer>,
+}
 
 pub struct Optimiser {
     peak_rate: f32,
@@ -32,8 +44,8 @@ pub struct Optimiser {
     betas: [f32; 2],
     /// Each step's rate, in place of the one cycle.
     schedule: Option<fn(i32) -> f32>,
-    /// The running mean of the slopes' length.
-    usual_length: Option<f32>,
+    /// The running mean of the gradient norm.
+    mean_norm: Option<f32>,
     taken: i32,
     layers: Vec<State>,
 }
@@ -47,7 +59,7 @@ impl Optimiser {
             max_basis: MAX_BASIS,
             betas: BETAS,
             schedule: None,
-            usual_length: None,
+            mean_norm: None,
             taken: 0,
             layers: Vec::new(),
         }
@@ -70,38 +82,38 @@ impl Optimiser {
         }
     }
 
-    /// Moves each layer against its slope.
-    pub fn step(&mut self, layers: Vec<&mut Layer>, slopes: Vec<Layer>) -> Result<()> {
-        let values = slopes
+    /// Takes one descent step.
+    pub fn step(&mut self, layers: Vec<&mut Layer>, gradients: Vec<Layer>) -> Result<()> {
+        let values = gradients
             .iter()
-            .flat_map(|slope| [&slope.weights, &slope.biases]);
-        let length = values.map(|values| dot(values, values)).sum::<f32>().sqrt();
-        ensure!(length.is_finite(), DIVERGED);
+            .flat_map(|gradient| [&gradient.weights, &gradient.biases]);
+        let norm = values.map(|values| dot(values, values)).sum::<f32>().sqrt();
+        ensure!(norm.is_finite(), DIVERGED);
         let gain = if self.max_basis > 0 {
-            self.clipping(length)
+            self.clipping(norm)
         } else {
             1.0
         };
         if self.layers.is_empty() {
-            self.layers = slopes
+            self.layers = gradients
                 .iter()
-                .map(|slope| State::new(slope, self.max_basis, self.betas))
+                .map(|gradient| State::new(gradient, self.max_basis, self.betas))
                 .collect();
         }
         self.taken += 1;
         let done = self.taken as f32 / (self.steps + 1) as f32;
-        let warm_up = (LEAST_WARM_UP_STEPS / self.steps as f32).clamp(WARM_UP, 1.0);
+        let warm_up = (MIN_WARM_UP_STEPS / self.steps as f32).clamp(WARM_UP, 1.0);
         let rate = self.peak_rate * (done / warm_up).min((1.0 - done) / (1.0 - WARM_UP));
-        let rate = rate * (self.steps as f32 / LEAST_WARM_UP_STEPS).min(1.0);
+        let rate = rate * (self.steps as f32 / MIN_WARM_UP_STEPS).min(1.0);
         let rate = self.schedule.map_or(rate, |rate| rate(self.taken - 1));
         let (kept, taken) = (1.0 - rate * self.weight_decay, self.taken);
 
-        let work = layers.into_par_iter().zip(slopes).zip(&mut self.layers);
-        work.for_each(|((layer, slope), state)| {
+        let work = layers.into_par_iter().zip(gradients).zip(&mut self.layers);
+        work.for_each(|((layer, gradient), state)| {
             // The biases are the weights of one more input, so the basis also centres the inputs.
-            let mut slope = [slope.weights, slope.biases].concat();
-            slope.iter_mut().for_each(|value| *value *= gain);
-            let direction = state.direction(&slope, taken);
+            let mut gradient = [gradient.weights, gradient.biases].concat();
+            gradient.iter_mut().for_each(|value| *value *= gain);
+            let direction = state.direction(&gradient, taken);
             let (weights, biases) = direction.split_at(layer.weights.len());
             layer
                 .weights
@@ -117,19 +129,12 @@ impl Optimiser {
         Ok(())
     }
 
-    /// What to multiply a slope of this length by.
-    fn clipping(&mut self, length: f32) -> f32 {
-        let usual = self
-            .usual_length
-            .filter(|&usual| usual > 0.0)
-            .unwrap_or(length);
-        let clipped = length.min(CLIP * usual);
-        self.usual_length = Some(0.9 * usual + 0.1 * clipped);
-        if clipped < length {
-            clipped / length
-        } else {
-            1.0
-        }
+    /// The factor that clips a gradient of this norm.
+    fn clipping(&mut self, norm: f32) -> f32 {
+        let mean = self.mean_norm.filter(|&mean| mean > 0.0).unwrap_or(norm);
+        let clipped = norm.min(CLIP * mean);
+        self.mean_norm = Some(0.9 * mean + 0.1 * clipped);
+        if clipped < norm { clipped / norm } else { 1.0 }
     }
 }
 
@@ -139,7 +144,7 @@ struct State {
     columns: usize,
     inputs: Option<Basis>,
     outputs: Option<Basis>,
-    /// Adam's running means of the slope and of its square, in the eigenbases.
+    /// Adam's running means of the gradient and of its square, in the eigenbases.
     mean: Vec<f32>,
     mean_square: Vec<f32>,
 }
@@ -157,34 +162,34 @@ impl State {
         }
     }
 
-    fn direction(&mut self, slope: &[f32], taken: i32) -> Vec<f32> {
+    fn direction(&mut self, gradient: &[f32], taken: i32) -> Vec<f32> {
         let betas = self.betas;
         if let Some(basis) = &mut self.inputs {
-            basis.observe(&transpose(slope, self.columns), betas[1]);
+            basis.observe(&transpose(gradient, self.columns), betas[1]);
         }
         if let Some(basis) = &mut self.outputs {
-            basis.observe(slope, betas[1]);
+            basis.observe(gradient, betas[1]);
         }
-        if taken <= REBASE_EVERY || taken % REBASE_EVERY == 0 {
-            self.rebase();
+        if taken <= BASIS_UPDATE_INTERVAL || taken % BASIS_UPDATE_INTERVAL == 0 {
+            self.update_bases();
         }
 
-        let mut turned = self.to_eigenbases(slope.to_vec());
-        let unbias = (1.0 - betas[1].powi(taken)).sqrt() / (1.0 - betas[0].powi(taken));
-        for ((slope, mean), square) in turned
+        let mut rotated = self.to_eigenbases(gradient.to_vec());
+        let bias_correction = (1.0 - betas[1].powi(taken)).sqrt() / (1.0 - betas[0].powi(taken));
+        for ((gradient, mean), square) in rotated
             .iter_mut()
             .zip(&mut self.mean)
             .zip(&mut self.mean_square)
         {
             // The constants keep a dead unit's statistics from decaying into slow subnormals.
-            *mean = betas[0] * *mean + (1.0 - betas[0]) * *slope + 1e-25;
-            *square = betas[1] * *square + (1.0 - betas[1]) * *slope * *slope + 1e-20;
-            *slope = unbias * *mean / square.sqrt();
+            *mean = betas[0] * *mean + (1.0 - betas[0]) * *gradient + 1e-25;
+            *square = betas[1] * *square + (1.0 - betas[1]) * *gradient * *gradient + 1e-20;
+            *gradient = bias_correction * *mean / square.sqrt();
         }
-        self.to_axes(turned)
+        self.to_axes(rotated)
     }
 
-    fn rebase(&mut self) {
+    fn update_bases(&mut self) {
         let mean = self.to_axes(self.mean.clone());
         let rows = mean.len() / self.columns;
         let [row_order, column_order] =
@@ -199,14 +204,14 @@ impl State {
     }
 
     fn to_eigenbases(&self, matrix: Vec<f32>) -> Vec<f32> {
-        self.turn(matrix, |basis| &basis.as_rows, |basis| &basis.as_columns)
+        self.rotate(matrix, |basis| &basis.as_rows, |basis| &basis.as_columns)
     }
 
     fn to_axes(&self, matrix: Vec<f32>) -> Vec<f32> {
-        self.turn(matrix, |basis| &basis.as_columns, |basis| &basis.as_rows)
+        self.rotate(matrix, |basis| &basis.as_columns, |basis| &basis.as_rows)
     }
 
-    fn turn(
+    fn rotate(
         &self,
         mut matrix: Vec<f32>,
         left: fn(&Basis) -> &[f32],
@@ -222,7 +227,7 @@ impl State {
     }
 }
 
-/// The running covariance of one side of a layer's slopes, and its approximate eigenvectors.
+/// The running covariance of one side of a layer's gradients, and its approximate eigenvectors.
 struct Basis {
     len: usize,
     covariance: Vec<f32>,
@@ -243,7 +248,7 @@ impl Basis {
         }
     }
 
-    /// Adds rows of `len` slopes.
+    /// Adds rows of `len` gradients.
     fn observe(&mut self, rows: &[f32], kept: f32) {
         self.covariance
             .iter_mut()
@@ -256,7 +261,8 @@ impl Basis {
         );
     }
 
-    /// One step of orthogonal iteration. Gives the old place of each vector, largest first.
+    /// One step of orthogonal iteration. Returns the old index of each vector, by falling
+    /// eigenvalue.
     fn refine(&mut self) -> Vec<usize> {
         let len = self.len;
         let trace = self.covariance.iter().step_by(len + 1).sum::<f32>();
@@ -274,7 +280,8 @@ impl Basis {
         let mut rows: Vec<f32> = Vec::with_capacity(len * len);
         self.as_columns.fill(0.0);
         for (index, &at) in order.iter().enumerate() {
-            // A little of the old vector keeps the basis whole where the covariance is singular.
+            // A little of the old vector keeps the basis of full rank where the covariance is
+            // singular.
             let mut vector: Vec<f32> = images[at]
                 .iter()
                 .zip(olds[at])

@@ -115,8 +115,8 @@ fn absurd_contents_with_a_valid_checksum_are_refused_or_stay_within_the_bounds()
         let mut bytes = network.export(precision, None).unwrap().bytes().to_vec();
         for _ in 0..rng.random_range(1..6) {
             // The settings and the first layer's header come first.
-            let reach = [100, bytes.len() - 4][rng.random_range(0..2)];
-            let at = rng.random_range(12..reach) & !3;
+            let end = [100, bytes.len() - 4][rng.random_range(0..2)];
+            let at = rng.random_range(12..end) & !3;
             let word =
                 [f32::NAN, f32::INFINITY, f32::MIN, 0.0].map(f32::to_bits)[rng.random_range(0..4)];
             match rng.random() {

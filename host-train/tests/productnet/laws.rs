@@ -82,7 +82,7 @@ fn in_its_own_frame_a_pure_shift_gives_its_length() {
 }
 
 #[test]
-fn the_bounds_hold_the_true_distance_the_estimate_and_its_likely_range() {
+fn the_bounds_hold_the_true_distance_the_estimate_and_its_prediction_interval() {
     for_every_kind(|net, a, b, rng| {
         let (shift, unit) = (
             [0.0, 300.0][rng.random_range(0..2)],

@@ -146,7 +146,7 @@ impl fmt::Display for Finished<'_> {
         let Cell {
             row,
             column,
-            marks,
+            scores,
             labels,
             ..
         } = self.0;
@@ -156,9 +156,9 @@ impl fmt::Display for Finished<'_> {
             row.name(),
             metric_name(row.metric),
             column.name(),
-            marks.error,
-            marks.deviation,
-            marks.unseen_error
+            scores.error,
+            scores.deviation,
+            scores.unseen_error
         )
     }
 }

@@ -6,7 +6,7 @@ use crate::cli::output::Output;
 use crate::gpw::Arch;
 use crate::model::Sizes;
 use crate::train::Hardware;
-use crate::train::gpw::{Options, train, unlike_scales};
+use crate::train::gpw::{Options, has_unequal_scales, train};
 use anyhow::Result;
 use cloudgap_core::Metric;
 use std::path::PathBuf;
@@ -69,7 +69,7 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     let corpus = crate::cli::corpus::read(&args.set, &args.input, None, args.points, args.seed)?;
     let trained = train(&corpus, &options)?;
     trained.file.save(&path)?;
-    if !args.standardise && unlike_scales(&corpus) {
+    if !args.standardise && has_unequal_scales(&corpus) {
         eprintln!(
             "note: some features spread over 100 times as far as others, and so decide the \
              distance; --standardise gives each the same weight"

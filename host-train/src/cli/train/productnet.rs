@@ -127,20 +127,14 @@ pub fn run(args: Args, output: Output) -> Result<()> {
 
 fn bytes(text: &str) -> Result<usize> {
     let text = text.trim().to_ascii_uppercase();
-    let (number, unit) = text.split_at(
-        text.find(|c: char| !c.is_ascii_digit())
-            .unwrap_or(text.len()),
-    );
+    let digits = text.find(|c: char| !c.is_ascii_digit());
+    let (number, unit) = text.split_at(digits.unwrap_or(text.len()));
     let unit = match unit.trim().trim_end_matches("IB").trim_end_matches('B') {
         "" => Some(1),
         "K" => Some(1 << 10),
         "M" => Some(1 << 20),
         _ => None,
     };
-    let bytes = number
-        .parse()
-        .ok()
-        .zip(unit)
-        .and_then(|(number, unit): (usize, _)| number.checked_mul(unit));
+    let bytes = unit.and_then(|unit| number.parse::<usize>().ok()?.checked_mul(unit));
     bytes.context("write a whole number of bytes, such as 65536 or 64K")
 }

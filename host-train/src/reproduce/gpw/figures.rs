@@ -1,7 +1,7 @@
 //! The paper's figures, from the outcomes of every case.
 
-use super::{ARCHES, Case, Data, Outcome, PAPER_DIMS, PAPER_LATENT, Spread};
-use crate::plot::{Curve, Figure, curves};
+use super::{ARCHES, Case, Outcome, PAPER_DIMS, PAPER_LATENT, Spread, Synthetic};
+use crate::plot::{Curve, Figure, Panel, curves};
 
 const NAMES: [&str; 3] = ["default", "linear (SRW)", "Algorithm 1"];
 
@@ -22,9 +22,9 @@ pub fn figures(outcomes: &[Outcome]) -> [(&'static str, Figure); 4] {
     let by_latent = |data| {
         move |case: Case| (case.data == data && case.dims == PAPER_DIMS).then_some(case.latent)
     };
-    let [clean, noisy] = [Data::Gaussians, Data::NoisyGaussians].map(by_latent);
+    let [clean, noisy] = [Synthetic::Gaussians, Synthetic::NoisyGaussians].map(by_latent);
     let by_dims = |case: Case| {
-        (case.data == Data::Gaussians && case.latent == PAPER_LATENT).then_some(case.dims)
+        (case.data == Synthetic::Gaussians && case.latent == PAPER_LATENT).then_some(case.dims)
     };
     let share = |outcome: &Outcome| outcome.share;
 
@@ -40,38 +40,23 @@ pub fn figures(outcomes: &[Outcome]) -> [(&'static str, Figure); 4] {
         ("Without noise, in 10-D", each_arch(&clean, share)),
         ("With standard normal noise", each_arch(&noisy, share)),
     ];
-    let times = each_arch(&by_dims, |outcome| outcome.seconds);
+
+    let figure = |title, axes, panels: &[Panel]| curves(title, &notes, axes, panels);
+    let latent_figure = figure(
+        "The estimate against k",
+        [latent, "W2 squared"],
+        &[("In 10-D", estimates)],
+    );
+    let noise_figure = figure("Robustness to noise", [latent, kept], &with_noise);
+    let shares = [("At k = 5", each_arch(&by_dims, share))];
+    let dims_figure = figure("Distance against dimension", [dims, kept], &shares);
+    let times = [("At k = 5", each_arch(&by_dims, |outcome| outcome.seconds))];
+    let time_axes = [dims, "CPU seconds to fit"];
+    let time_figure = figure("Time against dimension", time_axes, &times);
     [
-        (
-            "gpw-1-latent.svg",
-            curves(
-                "The estimate against k",
-                &notes,
-                [latent, "W2 squared"],
-                &[("In 10-D", estimates)],
-            ),
-        ),
-        (
-            "gpw-2-noise.svg",
-            curves("Robustness to noise", &notes, [latent, kept], &with_noise),
-        ),
-        (
-            "gpw-3-dimension.svg",
-            curves(
-                "Distance against dimension",
-                &notes,
-                [dims, kept],
-                &[("At k = 5", each_arch(&by_dims, share))],
-            ),
-        ),
-        (
-            "gpw-4-time.svg",
-            curves(
-                "Time against dimension",
-                &notes,
-                [dims, "CPU seconds to fit"],
-                &[("At k = 5", times)],
-            ),
-        ),
+        ("gpw-1-latent.svg", latent_figure),
+        ("gpw-2-noise.svg", noise_figure),
+        ("gpw-3-dimension.svg", dims_figure),
+        ("gpw-4-time.svg", time_figure),
     ]
 }

@@ -1,20 +1,17 @@
 //! The four figures of "Efficient Estimates of Optimal Transport via Low-Dimensional Embeddings",
 //! and the cases with a known answer or a curved shape.
 
-mod data;
 mod figures;
 
-pub use data::Data;
 pub use figures::figures;
 
-use crate::cloud::Narrowed;
-use crate::gpw::{Arch, Map, Projector};
+use crate::gpw::{Arch, exact_distance};
 use crate::progress;
-use crate::solve::{self, Request};
+use crate::simulate::Synthetic;
 use crate::train::gpw::{Options, fit_pair};
 use anyhow::Result;
 use cloudgap_core::Metric;
-use cloudgap_core::transport::exact::OPTIMUM;
+
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -28,12 +25,12 @@ const PAPER_LATENT: usize = 5;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Case {
     /// What is drawn.
-    pub data: Data,
-    /// In each cloud.
+    pub data: Synthetic,
+    /// The points in each cloud.
     pub points: usize,
-    /// Of the points.
+    /// The dimension of the points.
     pub dims: usize,
-    /// Of their projections.
+    /// The dimension of their projections.
     pub latent: usize,
 }
 
@@ -75,16 +72,16 @@ pub fn cases(points: usize) -> Vec<Case> {
         latent,
     };
     let by_latent = |data| [1, 2, 3, 5, 7, 10].map(|latent| case(data, PAPER_DIMS, latent));
-    let by_dims = [100, 500, 1000, 2000].map(|dims| case(Data::Gaussians, dims, PAPER_LATENT));
+    let by_dims = [100, 500, 1000, 2000].map(|dims| case(Synthetic::Gaussians, dims, PAPER_LATENT));
     let others = [
         Case {
             points: 100,
-            ..case(Data::Hypercube, 30, 2)
+            ..case(Synthetic::Hypercube, 30, 2)
         },
-        case(Data::Spheres, 20, 2),
-        case(Data::Curve, 20, 2),
+        case(Synthetic::Spheres, 20, 2),
+        case(Synthetic::Curve, 20, 2),
     ];
-    let [clean, noisy] = [Data::Gaussians, Data::NoisyGaussians].map(by_latent);
+    let [clean, noisy] = [Synthetic::Gaussians, Synthetic::NoisyGaussians].map(by_latent);
     [&clean[..], &noisy, &by_dims, &others].concat()
 }
 
@@ -92,9 +89,10 @@ pub fn cases(points: usize) -> Vec<Case> {
 pub fn run(case: Case, runs: usize, seed: u64) -> Result<[Outcome; 3]> {
     let progress = progress::bar("fitting", runs);
     let trial = |run: usize| {
-        // A pool of one, so that one thread's clock sees all of a fit and nothing else.
+        // With a pool of one thread, that thread's CPU clock measures the whole fit and nothing
+        // else.
         let alone = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-        // Waiting in `install`, this worker would start every other run too.
+        // If this worker waited in `install`, it would start the other runs meanwhile.
         let (sender, receiver) = std::sync::mpsc::channel();
         alone.spawn(move || drop(sender.send(trial(case, seed.wrapping_add(run as u64)))));
         let found = receiver.recv()?;
@@ -120,13 +118,7 @@ pub fn run(case: Case, runs: usize, seed: u64) -> Result<[Outcome; 3]> {
 /// For each family: the truth, the estimate and the seconds.
 fn trial(case: Case, seed: u64) -> Result<Vec<[f64; 3]>> {
     let [a, b] = &case.data.pair(case.points, case.dims, seed);
-    let request = Request {
-        stop: OPTIMUM,
-        ..Request::new(Metric::W2)
-    };
-    let truth = solve::exact(a.view()?, b.view()?, request)?
-        .solution
-        .distance;
+    let truth = f64::from(exact_distance([a, b], Metric::W2)?).powi(2);
     let fit = |arch| {
         let options = Options {
             arch,
@@ -137,21 +129,9 @@ fn trial(case: Case, seed: u64) -> Result<Vec<[f64; 3]>> {
         let start = cpu_time::ThreadTime::now();
         let map = fit_pair([a, b], &options)?;
         let seconds = start.elapsed().as_secs_f64();
-        Ok([
-            f64::from(truth).powi(2),
-            squared_distance(&map, [a, b])?,
-            seconds,
-        ])
+        Ok([truth, map.squared_distance([a, b])?, seconds])
     };
     ARCHES.into_iter().map(fit).collect()
-}
-
-/// The exact distance between two clouds after a map, exported and run by the core, squared.
-pub fn squared_distance(map: &Map, [a, b]: [&Narrowed; 2]) -> Result<f64> {
-    let file = map.export()?;
-    let map = Projector::new(file.gpw()?, &vec![0.0; a.dims])?;
-    let found = map.distance([&map.project(a)?, &map.project(b)?], OPTIMUM)?;
-    Ok(f64::from(found.distance).powi(2))
 }
 
 impl Spread {

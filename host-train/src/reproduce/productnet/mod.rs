@@ -1,31 +1,30 @@
 //! The ProductNet paper's experiments (Chen and Wang, 2023): a row for each data set and metric,
 //! and a column for each method.
 
-mod exam;
+mod baseline;
 mod report;
 mod sets;
-mod trivial;
+mod test_set;
 
-pub use exam::Marks;
 pub use report::{figures, tables};
 pub use sets::{Set, Source};
+pub use test_set::Scores;
 
-use crate::compare::metric_name;
 use crate::network::Arch;
 use crate::pairs::{self, Group, Sampler};
-use crate::train::productnet::{Course, Options};
+use crate::train::productnet::{Dataset, Options};
 use crate::{eval, save};
 use anyhow::Result;
+use baseline::Baseline;
 use cloudgap_core::Metric;
 use cloudgap_core::memory::Word;
 use cloudgap_core::transport::{Stop, sinkhorn};
-use exam::Exam;
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use serde::{Deserialize, Serialize};
 use std::cell::OnceCell;
 use std::path::Path;
 use std::time::Instant;
-use trivial::Trivial;
+use test_set::TestSet;
 
 /// Solvers take long, and their errors vary little, so they get one test pair in this many.
 const SOLVER_DIVISOR: usize = 8;
@@ -84,7 +83,7 @@ pub struct Cell {
     pub training_seconds: f32,
     /// How it did.
     #[serde(flatten)]
-    pub marks: Marks,
+    pub scores: Scores,
 }
 
 impl Row {
@@ -96,7 +95,7 @@ impl Row {
         mut done: impl FnMut(Cell) -> Result<()>,
     ) -> Result<()> {
         let path = |column: Column| {
-            let name = format!("{}-{}-{column:?}.json", self.set, metric_name(self.metric));
+            let name = format!("{}-{:?}-{column:?}.json", self.set, self.metric);
             folder.join(name.to_lowercase())
         };
         let mut missing = Vec::new();
@@ -119,14 +118,14 @@ impl Row {
         // Not the trainer's draws, which matters where both draw from one pool.
         rng.set_stream(3);
         let sampler = Sampler::new(&data.test, self.metric);
-        let bench = Bench {
+        let experiment = Experiment {
             row: self,
-            exam: Exam::new(sampler, self.set.recipe(), pairs, &mut rng)?,
+            test_set: TestSet::new(sampler, self.set.protocol(), pairs, &mut rng)?,
             data: &data,
-            papers_course: OnceCell::new(),
+            paper_dataset: OnceCell::new(),
         };
         for column in missing {
-            let cell = bench.cell(column)?;
+            let cell = experiment.cell(column)?;
             save::replace(&path(column), |file| {
                 Ok(serde_json::to_writer(file, &cell)?)
             })?;
@@ -146,8 +145,8 @@ impl Row {
     }
 
     /// A network on as many labels as the paper has.
-    fn papers_options(&self, arch: Arch) -> Options {
-        let labels = self.set.recipe().labels as f64 * self.effort.min(1.0);
+    fn paper_options(&self, arch: Arch) -> Options {
+        let labels = self.set.protocol().labels as f64 * self.effort.min(1.0);
         Options {
             arch,
             labels: Some(labels as usize),
@@ -157,46 +156,45 @@ impl Row {
 }
 
 /// What a row's columns share.
-struct Bench<'a> {
+struct Experiment<'a> {
     row: &'a Row,
     data: &'a sets::Data,
-    exam: Exam<'a>,
-    papers_course: OnceCell<Course<'a>>,
+    test_set: TestSet<'a>,
+    paper_dataset: OnceCell<Dataset<'a>>,
 }
 
-impl<'a> Bench<'a> {
+impl<'a> Experiment<'a> {
     fn cell(&self, column: Column) -> Result<Cell> {
         let (row, metric) = (self.row, self.row.metric);
-        let papers = |arch| self.network(self.papers_course()?, &row.papers_options(arch));
+        let papers = |arch| self.network(self.paper_dataset()?, &row.paper_options(arch));
         let solver = |epsilon: Option<f32>| {
-            let marks = self
-                .exam
-                .mark(SOLVER_DIVISOR, |pair, workspace| match epsilon {
+            let scores = self
+                .test_set
+                .score(SOLVER_DIVISOR, |pair, workspace| match epsilon {
                     Some(epsilon) => plan_cost(pair, metric, epsilon, workspace),
                     None => pairs::distance([&pair.clouds[0], &pair.clouds[1]], metric, workspace),
                 });
-            anyhow::Ok((0, 0.0, marks?))
+            anyhow::Ok((0, 0.0, scores?))
         };
-        let (labels, training_seconds, marks) = match column {
+        let (labels, training_seconds, scores) = match column {
             Column::Paper => papers(Arch::Paper)?,
             Column::Siamese => papers(Arch::Siamese)?,
             Column::Wpce => papers(Arch::Wpce)?,
             Column::DefaultFew => papers(Arch::Default)?,
-            Column::Default => self.network(
-                &Course::new(&self.data.train, &row.options())?,
-                &row.options(),
-            )?,
+            Column::Default => {
+                let options = row.options();
+                self.network(&Dataset::new(&self.data.train, &options)?, &options)?
+            }
             Column::SinkhornCoarse => solver(Some(0.1))?,
             Column::SinkhornFine => solver(Some(0.01))?,
             Column::Exact => solver(None)?,
             Column::Trivial => {
-                let pairs = self.papers_course()?.training();
-                let trivial = Trivial::fit(row.set, pairs);
-                (
-                    pairs.count(),
-                    0.0,
-                    self.exam.mark(1, |pair, _| Ok(trivial.estimate(pair)))?,
-                )
+                let pairs = self.paper_dataset()?.training();
+                let baseline = Baseline::fit(row.set, pairs);
+                let scores = self
+                    .test_set
+                    .score(1, |pair, _| Ok(baseline.estimate(pair)))?;
+                (pairs.count(), 0.0, scores)
             }
         };
         Ok(Cell {
@@ -204,42 +202,40 @@ impl<'a> Bench<'a> {
             column,
             labels,
             training_seconds,
-            marks,
+            scores,
         })
     }
 
-    fn papers_course(&self) -> Result<&Course<'a>> {
-        if let Some(course) = self.papers_course.get() {
-            return Ok(course);
+    fn paper_dataset(&self) -> Result<&Dataset<'a>> {
+        if let Some(dataset) = self.paper_dataset.get() {
+            return Ok(dataset);
         }
-        let course = Course::new(&self.data.train, &self.row.papers_options(Arch::Paper))?;
-        Ok(self.papers_course.get_or_init(|| course))
+        let dataset = Dataset::new(&self.data.train, &self.row.paper_options(Arch::Paper))?;
+        Ok(self.paper_dataset.get_or_init(|| dataset))
     }
 
     /// The paper's networks are scored as it scores them, with no bounds to be clamped to.
-    fn network(&self, course: &Course, options: &Options) -> Result<(usize, f32, Marks)> {
+    fn network(&self, dataset: &Dataset, options: &Options) -> Result<(usize, f32, Scores)> {
         let start = Instant::now();
-        let trained = course.train(options)?;
+        let trained = dataset.train(options)?;
         let (seconds, net) = (start.elapsed().as_secs_f32(), trained.file.productnet()?);
         let (origin, is_ours) = (self.data.test.origin(), options.arch == Arch::Default);
-        let marks = self.exam.mark(1, |pair, workspace| {
+        let scores = self.test_set.score(1, |pair, workspace| {
             let [a, b] = eval::sketches(&net, origin, pair, workspace)?;
             Ok(match is_ours {
                 true => net.distance(&a, &b)?.value,
                 false => net.unclamped(&a.view(), &b.view())?,
             })
         })?;
-        Ok((trained.record.labels, seconds, marks))
+        Ok((trained.record.labels, seconds, scores))
     }
 }
 
 /// The cost of Sinkhorn's plan after at most the paper's 1000 iterations, as POT reports it.
 fn plan_cost(pair: &Group, metric: Metric, epsilon: f32, workspace: &mut Vec<Word>) -> Result<f32> {
     let (a, b) = (pair.clouds[0].view()?, pair.clouds[1].view()?);
-    workspace.resize(
-        sinkhorn::fast_divergence_words(a.count(), b.count(), a.dims()),
-        0,
-    );
+    let words = sinkhorn::fast_divergence_words(a.count(), b.count(), a.dims());
+    workspace.resize(words, 0);
     let options = sinkhorn::Options {
         epsilon: Some(epsilon),
         ..sinkhorn::Options::new(metric)

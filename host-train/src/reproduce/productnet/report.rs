@@ -1,7 +1,7 @@
 //! The cells as the paper's tables and figures.
 
 use super::{Cell, Column, Row};
-use crate::compare::metric_name;
+
 use crate::plot::{Figure, Line, log_log};
 use crate::text::rounded;
 use clap::ValueEnum;
@@ -37,14 +37,12 @@ impl Column {
 }
 
 impl Row {
-    /// Its set's name, with a mark if the data is not the paper's.
+    /// Its set's name, with a score if the data is not the paper's.
     pub fn name(&self) -> String {
-        let mark = if self.source.is_stand_in {
-            " (stand-in)"
-        } else {
-            ""
-        };
-        format!("{}{mark}", self.set)
+        match self.source.is_stand_in {
+            true => format!("{} (stand-in)", self.set),
+            false => self.set.to_string(),
+        }
     }
 }
 
@@ -58,20 +56,14 @@ pub fn tables(cells: &[Cell]) -> String {
             continue;
         }
         let has = |column: &Column| rows[0].iter().any(|cell| cell.column == *column);
-        let timed: Vec<Column> = Column::value_variants()
-            .iter()
-            .copied()
-            .filter(has)
-            .collect();
-        let scored: Vec<Column> = timed
-            .iter()
-            .copied()
-            .filter(|&column| column != Column::Exact)
-            .collect();
+        let mut timed = Column::value_variants().to_vec();
+        timed.retain(has);
+        let mut scored = timed.clone();
+        scored.retain(|&column| column != Column::Exact);
         let (mut errors, mut times) = (head("Sizes | Published", &scored), head("Points", &timed));
         for cells in rows {
-            let (name, recipe) = (cells[0].row.name(), cells[0].row.set.recipe());
-            let [w1, w2, w2_unseen] = recipe.errors.map(|error| format!("{error:.3}"));
+            let (name, protocol) = (cells[0].row.name(), cells[0].row.set.protocol());
+            let [w1, w2, w2_unseen] = protocol.errors.map(|error| format!("{error:.3}"));
             let published = if metric == Metric::W1 {
                 [w1, String::new()]
             } else {
@@ -84,17 +76,20 @@ pub fn tables(cells: &[Cell]) -> String {
                     .map(|&column| find(column).map(value).unwrap_or_default());
                 each.collect::<Vec<_>>().join(" | ")
             };
-            let seen = values(&scored, |cell| format!("{:.4}", cell.marks.error));
-            let unseen = values(&scored, |cell| format!("{:.4}", cell.marks.unseen_error));
-            errors += &format!("| {name} | {} | {} | {seen} |\n", recipe.seen, published[0]);
-            errors += &format!("| | {} | {} | {unseen} |\n", recipe.unseen, published[1]);
-            let each = values(&timed, |cell| rounded(cell.marks.milliseconds.into(), 2));
-            times += &format!("| {name} | {} | {each} |\n", recipe.seen.max);
+            let seen = values(&scored, |cell| format!("{:.4}", cell.scores.error));
+            let unseen = values(&scored, |cell| format!("{:.4}", cell.scores.unseen_error));
+            errors += &format!(
+                "| {name} | {} | {} | {seen} |\n",
+                protocol.seen, published[0]
+            );
+            errors += &format!("| | {} | {} | {unseen} |\n", protocol.unseen, published[1]);
+            let each = values(&timed, |cell| rounded(cell.scores.milliseconds.into(), 2));
+            times += &format!("| {name} | {} | {each} |\n", protocol.seen.max);
         }
-        let metric = metric_name(metric).to_uppercase();
+
         text += &format!(
-            "## {metric}: mean relative error, at seen and then at unseen sizes\n\n{errors}\n\
-             ## {metric}: milliseconds a pair, on one core\n\n{times}\n"
+            "## {metric:?}: mean relative error, at seen and then at unseen sizes\n\n{errors}\n\
+             ## {metric:?}: milliseconds a pair, on one core\n\n{times}\n"
         );
     }
     text
@@ -104,29 +99,25 @@ pub fn tables(cells: &[Cell]) -> String {
 pub fn figures(cells: &[Cell]) -> Vec<(String, Figure)> {
     let panel = |cells: &[Cell]| {
         let line = |column: Column| {
-            let by_size = &cells
-                .iter()
-                .find(|cell| cell.column == column)?
-                .marks
-                .by_size;
+            let cell = cells.iter().find(|cell| cell.column == column)?;
             let point =
                 |&(size, error): &(usize, f32)| ([size as f64, error.into()], String::new());
             Some(Line {
                 name: column.name().to_owned(),
-                points: by_size.iter().map(point).collect(),
+                points: cell.scores.by_size.iter().map(point).collect(),
             })
         };
         let row = &cells[0].row;
-        let heading = format!("{}, trained at {}", row.name(), row.set.recipe().seen);
+        let heading = format!("{}, trained at {}", row.name(), row.set.protocol().seen);
         (heading, PLOTTED.into_iter().filter_map(line).collect())
     };
     let figure = |metric| {
         let panels: Vec<_> = rows(cells, metric).into_iter().map(panel).collect();
-        let name = metric_name(metric);
-        let title = format!("{} error against cloud size", name.to_uppercase());
+        let name = format!("productnet-{metric:?}.svg").to_lowercase();
+        let title = format!("{metric:?} error against cloud size");
         let notes = "Both clouds of a pair have the size shown.";
         let figure = log_log(&title, notes, ["points", "mean relative error"], &panels);
-        (!panels.is_empty()).then(|| (format!("productnet-{name}.svg"), figure))
+        (!panels.is_empty()).then_some((name, figure))
     };
     METRICS.into_iter().filter_map(figure).collect()
 }

@@ -1,4 +1,4 @@
-//! The paper's six data sets: their recipes, and the errors that it reports for ProductNet.
+//! The paper's six data sets: their protocols, and the errors that it reports for ProductNet.
 
 use crate::model::Sizes;
 use crate::pairs::Corpus;
@@ -35,7 +35,7 @@ pub enum Set {
 }
 
 /// What the paper's supplement says of a set, in its Tables 2, 4 and 5.
-pub struct Recipe {
+pub struct Protocol {
     pub seen: Sizes,
     pub unseen: Sizes,
     /// The sizes that the figures show.
@@ -61,7 +61,7 @@ pub struct Source {
 }
 
 impl Set {
-    pub(super) fn recipe(self) -> Recipe {
+    pub(super) fn protocol(self) -> Protocol {
         let spheres = ([100, 300, 400, 600], &[100, 200, 300, 450, 600][..]);
         let small = ([20, 200, 400, 600], &[20, 60, 200, 400, 600][..]);
         let uniform = ([256, 256, 200, 300], &[200, 228, 256, 300][..]);
@@ -74,7 +74,7 @@ impl Set {
             Self::ModelnetLarge => (large, 4000, [0.140, 0.187, 0.185]),
             Self::Rnaseq => (small, 3000, [0.012, 0.049, 0.281]),
         };
-        Recipe {
+        Protocol {
             seen: Sizes { min: a, max: b },
             unseen: Sizes { min: c, max: d },
             plotted,
@@ -114,7 +114,7 @@ impl Set {
     }
 
     pub(super) fn load(self, source: &Source, seed: u64) -> Result<Data> {
-        let (sizes, reading) = (self.recipe().seen, read::Options::default());
+        let (sizes, reading) = (self.protocol().seen, read::Options::default());
         let corpus = |part: usize| match &source.files[..] {
             [] => {
                 let mut rng = ChaCha8Rng::seed_from_u64(seed);

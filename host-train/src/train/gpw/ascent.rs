@@ -1,65 +1,70 @@
 //! Gradient ascent over layers with orthonormal weights, solving the transport again at each step.
 
-use super::batch::Matcher;
-use super::grid::Grid;
-use super::problem::{Lesson, Problem};
+use super::batch::WarmSolver;
+use super::linalg::{from_flat, normalised, polar, tangent_projection, weights_of};
+use super::problem::{DeviceBatch, Problem};
 use crate::network::Layer;
-use crate::train::Step;
+use crate::train::optimiser::Step;
 use anyhow::Result;
 use cloudgap_core::kernel::dense::Activation;
 use indicatif::ProgressBar;
 
-/// How much of the running slope a step keeps.
+/// The decay of the momentum at each step.
 const MOMENTUM: f32 = 0.8;
-/// Directions with less than this share of the slope's squares take a shorter step.
+/// Directions that hold less than this fraction of the gradient's squared norm take a shorter step.
 const DAMPING: f32 = 1e-3;
-/// The biases' step, in radii of the data, over the weights' in radians.
+/// The biases' learning rate, in radii of the data, relative to the weights' in radians.
 const BIAS_RATE: f32 = 0.5;
 
-/// How long to climb, and the first step's angle in radians. It falls linearly to 0.
+/// The number of steps, and the first step's angle in radians. The angle falls linearly to 0.
 #[derive(Clone, Copy)]
-pub struct Climb {
+pub struct Schedule {
     pub steps: usize,
     pub rate: f32,
 }
 
-/// A map, and the share of the cost that it keeps.
+impl Schedule {
+    pub const fn new(steps: usize, rate: f32) -> Self {
+        Self { steps, rate }
+    }
+}
+
+/// A map, and the fraction of the cost that it keeps.
 #[derive(Clone)]
-pub struct Found {
+pub struct Candidate {
     pub layers: Vec<Layer>,
-    pub share: f32,
+    pub kept: f32,
 }
 
 pub fn ascend(
     problem: &Problem,
     layers: Vec<Layer>,
-    Climb { steps, rate }: Climb,
+    Schedule { steps, rate }: Schedule,
     progress: &ProgressBar,
-) -> Result<Found> {
+) -> Result<Candidate> {
     let latent = layers.last().map_or(0, Layer::outputs);
-    let mut memory = problem.lessons[0].batch.memory(latent);
-    let mut matcher = problem.is_whole().then(|| Matcher::new(&mut memory));
-    let (mut ascent, mut best) = (Ascent::new(layers), None::<Found>);
-    for (step, lesson) in (0..steps).zip(problem.lessons.iter().cycle()) {
-        let Step {
-            loss: share,
-            slopes,
-        } = ascent.measure(lesson, matcher.as_mut())?;
-        if problem.is_whole() && best.as_ref().is_none_or(|best| share > best.share) {
+    let mut memory = problem.training[0].batch.memory(latent);
+    let mut solver = problem.is_whole().then(|| WarmSolver::new(&mut memory));
+    let (mut ascent, mut best) = (Ascent::new(layers), None::<Candidate>);
+    for (step, batch) in (0..steps).zip(problem.training.iter().cycle()) {
+        let Step { loss, gradients } = ascent.measure(batch, solver.as_mut())?;
+        if problem.is_whole() && best.as_ref().is_none_or(|best| loss > best.kept) {
             let layers = ascent.layers.clone();
-            best = Some(Found { layers, share });
+            best = Some(Candidate { layers, kept: loss });
         }
-        ascent.advance(&slopes, rate * (1.0 - step as f32 / steps as f32));
+        ascent.advance(&gradients, rate * (1.0 - step as f32 / steps as f32));
         progress.inc(1);
     }
     let Ascent { layers, .. } = ascent;
     match best {
         Some(best) => Ok(best),
-        None => problem.judge(&layers).map(|share| Found { layers, share }),
+        None => problem
+            .validate(&layers)
+            .map(|kept| Candidate { layers, kept }),
     }
 }
 
-/// A map on its way up.
+/// The state of a gradient ascent with momentum.
 pub struct Ascent {
     pub layers: Vec<Layer>,
     momenta: Vec<Layer>,
@@ -71,50 +76,47 @@ impl Ascent {
         Self { layers, momenta }
     }
 
-    /// The share that the map keeps of a lesson, and its slopes. A lesson of one pair can be solved
-    /// from the plan that `warm` holds.
-    pub fn measure(&self, lesson: &Lesson, mut warm: Option<&mut Matcher>) -> Result<Step> {
-        let (Lesson { batch, graph }, mut share) = (lesson, 0.0);
-        let slopes = graph.pass(&self.layers, Activation::MaxMin, &mut |projected| {
+    /// The fraction of a batch's cost that the map keeps, and its gradients. For a batch of one
+    /// pair, `warm` can supply a warm start.
+    pub fn measure(&self, batch: &DeviceBatch, mut warm: Option<&mut WarmSolver>) -> Result<Step> {
+        let (DeviceBatch { batch, graph }, mut loss) = (batch, 0.0);
+        let gradients = graph.pass(&self.layers, Activation::MaxMin, &mut |projected| {
             let plans = match &mut warm {
-                Some(matcher) => batch.warm_plans(projected, matcher)?,
+                Some(solver) => batch.warm_plans(projected, solver)?,
                 None => batch.plans(projected)?,
             };
-            share = batch.share(&plans);
-            Ok(batch.slopes(&plans, projected))
+            loss = batch.kept(&plans);
+            Ok(batch.gradients(&plans, projected))
         })?;
-        Ok(Step {
-            loss: share,
-            slopes,
-        })
+        Ok(Step { loss, gradients })
     }
 
-    pub fn advance(&mut self, slopes: &[Layer], rate: f32) {
-        for (index, slope) in slopes.iter().enumerate() {
+    pub fn advance(&mut self, gradients: &[Layer], rate: f32) {
+        for (index, gradient) in gradients.iter().enumerate() {
             let (layer, momentum) = (&mut self.layers[index], &mut self.momenta[index]);
-            turn(layer, momentum, slope, rate);
+            rotate_weights(layer, momentum, gradient, rate);
             // The last layer's biases move both clouds alike.
-            if index + 1 < slopes.len() {
-                shift(layer, momentum, slope, BIAS_RATE * rate);
+            if index + 1 < gradients.len() {
+                shift_biases(layer, momentum, gradient, BIAS_RATE * rate);
             }
         }
     }
 }
 
-/// Turns the weights by the same angle in each direction that has a slope. Real features' scales
-/// span decades, and a plain step would leave all but the largest where they are.
-fn turn(layer: &mut Layer, momentum: &mut Layer, slope: &Layer, rate: f32) {
-    let weights = Grid::weights_of(layer);
-    let slope = Grid::weights_of(slope).along(&weights);
-    let running = slope.clone().plus(MOMENTUM, &Grid::weights_of(momentum));
-    let direction = slope.plus(1.0, &running).unit().polar(DAMPING);
-    layer.weights = weights.plus(rate, &direction).polar(0.0).values;
-    momentum.weights = running.values;
+/// Rotates the weights by the same angle in every direction that has a gradient. The scales of real
+/// features span orders of magnitude, and a plain step would move only the largest.
+fn rotate_weights(layer: &mut Layer, momentum: &mut Layer, gradient: &Layer, rate: f32) {
+    let weights = weights_of(layer);
+    let gradient = tangent_projection(weights_of(gradient), &weights);
+    let running = weights_of(momentum) * MOMENTUM + &gradient;
+    let direction = polar(&normalised(gradient + &running), DAMPING);
+    layer.weights = polar(&(weights + direction * rate), 0.0).data.into();
+    momentum.weights = running.data.into();
 }
 
-fn shift(layer: &mut Layer, momentum: &mut Layer, slope: &Layer, rate: f32) {
-    let column = |values: &[f32]| Grid::new(values.to_vec(), 1);
-    let running = column(&slope.biases).plus(MOMENTUM, &column(&momentum.biases));
-    let moved = column(&layer.biases).plus(rate, &running.clone().unit());
-    (layer.biases, momentum.biases) = (moved.values, running.values);
+fn shift_biases(layer: &mut Layer, momentum: &mut Layer, gradient: &Layer, rate: f32) {
+    let column = |values: &[f32]| from_flat(values.to_vec(), values.len());
+    let running = column(&gradient.biases) + column(&momentum.biases) * MOMENTUM;
+    let moved = column(&layer.biases) + normalised(running.clone()) * rate;
+    (layer.biases, momentum.biases) = (moved.data.into(), running.data.into());
 }

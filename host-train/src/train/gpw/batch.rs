@@ -1,6 +1,7 @@
 //! Pairs of clouds whose points go through a map together, and the transport between them.
 
-use super::grid::Grid;
+use super::linalg::{Matrix, from_flat, normalised};
+use crate::cloud::Narrowed;
 use crate::network::DIVERGED;
 use crate::train::ops::matmul::dot;
 use anyhow::{Result, ensure};
@@ -10,39 +11,50 @@ use cloudgap_core::{Cloud, Metric};
 use rayon::prelude::*;
 use std::ops::Range;
 
-/// The share of a batch's mean cost that is added to each pair's, since logs hold pairs at 0.
+/// The least cost that a pair is divided by, as a fraction of the batch's mean. Logs hold pairs at
+/// distance 0.
 const COST_FLOOR: f32 = 0.01;
 
 /// One cloud of a batch.
 pub struct Member {
-    /// Its rows among the batch's points.
-    pub rows: Range<usize>,
+    /// Its columns in the batch's points.
+    pub columns: Range<usize>,
     pub weights: Option<Vec<f32>>,
 }
 
-/// Clouds and their pairs. The points themselves are a [`Grid`], in whichever space.
+impl Member {
+    pub fn new(cloud: &Narrowed, first: usize) -> Self {
+        Self {
+            columns: first..first + cloud.len(),
+            weights: cloud.weights.clone(),
+        }
+    }
+}
+
+/// Clouds and their pairs. Their points are passed separately, as they may be projected or not.
 pub struct Batch {
     pub metric: Metric,
     pub members: Vec<Member>,
     pub pairs: Vec<[usize; 2]>,
-    /// What each pair's cost is multiplied by, so that their sum is the mean share that is kept.
-    pub worth: Vec<f32>,
+    /// Each pair's cost is multiplied by this. The sum is then the mean fraction of the full cost
+    /// that the map keeps.
+    pub pair_weights: Vec<f32>,
 }
 
-/// A pair's optimal plan, between rows of the batch's points.
+/// A pair's optimal plan. Its arcs join columns of the batch's points.
 pub struct Plan {
     /// The distance for W1, and its square for W2.
     pub cost: f32,
     pub arcs: Vec<Arc>,
 }
 
-/// Solves one pair again and again as its points move, each time from the last plan.
-pub struct Matcher<'w> {
+/// Solves one pair repeatedly as its points move, with a warm start from the last plan.
+pub struct WarmSolver<'w> {
     memory: &'w mut [Word],
     solver: Option<Solver<'w>>,
 }
 
-impl<'w> Matcher<'w> {
+impl<'w> WarmSolver<'w> {
     pub fn new(memory: &'w mut [Word]) -> Self {
         Self {
             memory,
@@ -50,7 +62,7 @@ impl<'w> Matcher<'w> {
         }
     }
 
-    fn plan(&mut self, batch: &Batch, pair: [usize; 2], points: &Grid) -> Result<Plan> {
+    fn plan(&mut self, batch: &Batch, pair: [usize; 2], points: &Matrix) -> Result<Plan> {
         let [a, b] = batch.clouds(pair, points)?;
         let solver = match self.solver.take() {
             Some(mut solver) => solver.move_points(a, b).map(|()| solver)?,
@@ -61,7 +73,7 @@ impl<'w> Matcher<'w> {
         };
         let solver = self.solver.insert(solver);
         let distance = solver.run(exact::OPTIMUM)?.distance;
-        let [from, to] = pair.map(|member| batch.members[member].rows.start);
+        let [from, to] = pair.map(|member| batch.members[member].columns.start);
         let placed = |arc: Arc| Arc {
             from: from + arc.from,
             to: to + arc.to,
@@ -75,21 +87,21 @@ impl<'w> Matcher<'w> {
 }
 
 impl Batch {
-    /// Weighs each pair by its cost between `points`, and gives the plans for them.
-    pub fn weigh(&mut self, points: &Grid) -> Result<Vec<Plan>> {
+    /// Sets each pair's weight from its cost between `points`, and returns the optimal plans.
+    pub fn set_pair_weights(&mut self, points: &Matrix) -> Result<Vec<Plan>> {
         let plans = self.plans(points)?;
         let count = plans.len() as f32;
         let floor = COST_FLOOR * plans.iter().map(|plan| plan.cost).sum::<f32>() / count;
-        let worth = |plan: &Plan| (count * plan.cost.max(floor).max(1e-20)).recip();
-        self.worth = plans.iter().map(worth).collect();
+        let weight = |plan: &Plan| (count * plan.cost.max(floor).max(1e-20)).recip();
+        self.pair_weights = plans.iter().map(weight).collect();
         Ok(plans)
     }
 
-    pub fn clouds<'a>(&'a self, pair: [usize; 2], points: &'a Grid) -> Result<[Cloud<'a>; 2]> {
+    pub fn clouds<'a>(&'a self, pair: [usize; 2], points: &'a Matrix) -> Result<[Cloud<'a>; 2]> {
         let [a, b] = pair.map(|member| {
-            let Member { rows, weights } = &self.members[member];
-            let values = &points.values[rows.start * points.columns..rows.end * points.columns];
-            let cloud = Cloud::from_flat(values, points.columns)?;
+            let Member { columns, weights } = &self.members[member];
+            let cloud =
+                Cloud::from_flat(&points.as_slice()[span(points, columns)], points.nrows())?;
             weights
                 .as_ref()
                 .map_or(Ok(cloud), |w| cloud.with_weights(w))
@@ -99,87 +111,96 @@ impl Batch {
 
     /// The most points in a cloud.
     pub fn longest(&self) -> usize {
-        let lengths = self.members.iter().map(|member| member.rows.len());
+        let lengths = self.members.iter().map(|member| member.columns.len());
         lengths.max().unwrap_or(0)
     }
 
-    /// Memory for a [`Matcher`].
+    /// Memory for a [`WarmSolver`].
     pub fn memory(&self, dims: usize) -> Vec<Word> {
         vec![0; exact::fast_words(self.longest(), self.longest(), dims)]
     }
 
-    pub fn plans(&self, points: &Grid) -> Result<Vec<Plan>> {
+    pub fn plans(&self, points: &Matrix) -> Result<Vec<Plan>> {
         check_finite(points)?;
         let plan = |memory: &mut Vec<Word>, &pair: &[usize; 2]| {
-            Matcher::new(memory).plan(self, pair, points)
+            WarmSolver::new(memory).plan(self, pair, points)
         };
-        let memory = || self.memory(points.columns);
+        let memory = || self.memory(points.nrows());
         self.pairs.par_iter().map_init(memory, plan).collect()
     }
 
     /// As [`plans`](Self::plans), for a batch of one pair.
-    pub fn warm_plans(&self, points: &Grid, matcher: &mut Matcher) -> Result<Vec<Plan>> {
+    pub fn warm_plans(&self, points: &Matrix, solver: &mut WarmSolver) -> Result<Vec<Plan>> {
         check_finite(points)?;
-        Ok(vec![matcher.plan(self, self.pairs[0], points)?])
+        Ok(vec![solver.plan(self, self.pairs[0], points)?])
     }
 
-    /// The mean share of the pairs' costs that these plans have.
-    pub fn share(&self, plans: &[Plan]) -> f32 {
-        let both = plans.iter().zip(&self.worth);
-        both.map(|(plan, worth)| plan.cost * worth).sum()
+    /// The mean fraction of the pairs' full costs that these plans have.
+    pub fn kept(&self, plans: &[Plan]) -> f32 {
+        let both = plans.iter().zip(&self.pair_weights);
+        both.map(|(plan, weight)| plan.cost * weight).sum()
     }
 
-    /// Each arc, with its mass times its pair's worth.
+    /// Each arc, with its mass times its pair's weight.
     fn arcs<'a>(&'a self, plans: &'a [Plan]) -> impl Iterator<Item = (&'a Arc, f32)> {
-        let weighed = |(plan, worth): (&'a Plan, &'a f32)| {
-            plan.arcs.iter().map(move |arc| (arc, arc.mass * worth))
+        let weighted = |(plan, weight): (&'a Plan, &'a f32)| {
+            plan.arcs.iter().map(move |arc| (arc, arc.mass * weight))
         };
-        plans.iter().zip(&self.worth).flat_map(weighed)
+        plans.iter().zip(&self.pair_weights).flat_map(weighted)
     }
 
-    /// The share's slope in each point. The plans are optimal, so they can be held still.
-    pub fn slopes(&self, plans: &[Plan], points: &Grid) -> Grid {
-        let mut slopes = points.clone().scaled(0.0);
+    /// The gradient of the kept fraction with respect to each point. The plans are optimal, so they
+    /// count as constants (the envelope theorem).
+    pub fn gradients(&self, plans: &[Plan], points: &Matrix) -> Matrix {
+        let mut gradients = points * 0.0;
         let mut step = Vec::new();
         for (arc, weight) in self.arcs(plans) {
             step.clear();
-            step.extend(difference(points, arc));
-            let pull = weight * cost_slope(self.metric, &step);
-            for (row, pull) in [(arc.from, pull), (arc.to, -pull)] {
-                let both = slopes.row_mut(row).iter_mut().zip(&step);
-                both.for_each(|(slope, step)| *slope += pull * step);
+            step.extend(displacement(points, arc));
+            let factor = weight * cost_gradient(self.metric, &step);
+            for (at, factor) in [(arc.from, factor), (arc.to, -factor)] {
+                let both = gradients.as_mut_slice()[span(points, &(at..at + 1))]
+                    .iter_mut()
+                    .zip(&step);
+                both.for_each(|(gradient, step)| *gradient += factor * step);
             }
         }
-        slopes
+        gradients
     }
 
-    /// A row for each arc, so that `S'S` is the covariance of the displacements, up to a factor.
-    pub fn steps(&self, plans: &[Plan], points: &Grid) -> Grid {
+    /// A column for each arc, so that `S S'` is the covariance of the displacements, up to a
+    /// factor.
+    pub fn displacements(&self, plans: &[Plan], points: &Matrix) -> Matrix {
         let mut steps = Vec::new();
         for (arc, weight) in self.arcs(plans) {
             let size = weight.sqrt();
-            steps.extend(difference(points, arc).map(|step| size * step));
+            steps.extend(displacement(points, arc).map(|step| size * step));
         }
-        Grid::new(steps, points.columns).unit()
+        normalised(from_flat(steps, points.nrows()))
     }
 }
 
-/// The step from an arc's end to its start.
-pub fn difference<'a>(points: &'a Grid, arc: &Arc) -> impl Iterator<Item = f32> + use<'a> {
-    let ends = points.row(arc.from).iter().zip(points.row(arc.to));
-    ends.map(|(from, to)| from - to)
+/// The displacement from an arc's end to its start.
+pub fn displacement<'a>(points: &'a Matrix, arc: &Arc) -> impl Iterator<Item = f32> + use<'a> {
+    let [from, to] = [arc.from, arc.to].map(|at| &points.as_slice()[span(points, &(at..at + 1))]);
+    from.iter().zip(to).map(|(from, to)| from - to)
 }
 
-/// The slope of a step's cost is the step times this. Where points coincide it is 0.
-pub fn cost_slope(metric: Metric, step: &[f32]) -> f32 {
+/// Where some columns lie in the matrix's slice.
+pub fn span(points: &Matrix, columns: &Range<usize>) -> Range<usize> {
+    columns.start * points.nrows()..columns.end * points.nrows()
+}
+
+/// The gradient of a displacement's cost is the displacement times this factor.
+pub fn cost_gradient(metric: Metric, step: &[f32]) -> f32 {
     match metric {
         Metric::W1 => (dot(step, step) + 1e-24).sqrt().recip(),
         _ => 2.0,
     }
 }
 
-pub fn check_finite(points: &Grid) -> Result<()> {
-    let values = points.values.iter();
+pub fn check_finite(points: &Matrix) -> Result<()> {
+    let values = points.as_slice().iter();
     ensure!(values.fold(true, |all, x| all & x.is_finite()), DIVERGED);
     Ok(())
 }

@@ -1,96 +1,123 @@
 //! A map as a dfdx graph, over points that stay on their device.
 
-use super::grid::{Grid, LANES};
+use super::linalg::{LANES, Matrix, from_flat, weights_of};
 use crate::network::Layer;
-use crate::train::hardware::{Hardware, Work};
-use crate::train::ops::{Dense, Fused, Kept, Matrix, Operand, Ops, Traced};
+use crate::train::hardware::{DeviceTask, Hardware};
+use crate::train::ops::{Dense, Fused, Operand, Ops, Resident, Traced};
 use anyhow::Result;
 use cloudgap_core::kernel::dense::Activation;
 use dfdx::prelude::*;
 use send_wrapper::SendWrapper;
 use std::marker::PhantomData;
 
-/// From projected points to an objective's slope in each of them.
-pub type Objective<'a> = &'a mut dyn FnMut(&Grid) -> Result<Grid>;
+/// Given the projected points, returns the objective's gradient with respect to each.
+pub type Objective<'a> = &'a mut dyn FnMut(&Matrix) -> Result<Matrix>;
 
 /// Points that are ready for passes through any map.
 pub trait Graph: Send + Sync {
-    /// Projects the points, and gives the objective's slope in each layer.
-    fn pass(&self, layers: &[Layer], hidden: Activation, goal: Objective) -> Result<Vec<Layer>>;
+    /// Projects the points, and gives the objective's gradient in each layer.
+    fn pass(
+        &self,
+        layers: &[Layer],
+        hidden: Activation,
+        objective: Objective,
+    ) -> Result<Vec<Layer>>;
 }
 
-/// Puts each matrix of points on the device. A card's graphs must stay on this thread.
-pub fn upload(hardware: Hardware, points: Vec<Grid>) -> Result<Vec<Box<dyn Graph>>> {
-    if hardware.is_wide() {
+/// Puts each matrix of points on the device. A GPU's graphs must stay on this thread.
+pub fn upload(hardware: Hardware, points: Vec<Matrix>) -> Result<Vec<Box<dyn Graph>>> {
+    if hardware.is_gpu() {
         return hardware.run(Upload(points));
     }
-    let shared = |points| Box::new(Resident::<_, Fused>::new(&Cpu::default(), points)) as _;
+    let shared = |points| Box::new(DeviceGraph::<_, Fused>::new(&Cpu::default(), points)) as _;
     Ok(points.into_iter().map(shared).collect())
 }
 
-struct Upload(Vec<Grid>);
+struct Upload(Vec<Matrix>);
 
-impl Work for Upload {
+impl DeviceTask for Upload {
     type Output = Vec<Box<dyn Graph>>;
 
     fn run<D: Device<f32>, O: Ops<D>>(self, device: &D) -> Result<Self::Output> {
-        let bound = |points| Box::new(SendWrapper::new(Resident::<D, O>::new(device, points))) as _;
+        let bound =
+            |points| Box::new(SendWrapper::new(DeviceGraph::<D, O>::new(device, points))) as _;
         Ok(self.0.into_iter().map(bound).collect())
     }
 }
 
-struct Resident<D: Device<f32>, O> {
+struct DeviceGraph<D: Device<f32>, O> {
     device: D,
-    points: Kept<D>,
+    points: Resident<D>,
     ops: PhantomData<fn(O)>,
 }
 
-impl Graph for Resident<Cpu, Fused> {
-    fn pass(&self, layers: &[Layer], hidden: Activation, goal: Objective) -> Result<Vec<Layer>> {
-        self.run(layers, hidden, goal)
+impl Graph for DeviceGraph<Cpu, Fused> {
+    fn pass(
+        &self,
+        layers: &[Layer],
+        hidden: Activation,
+        objective: Objective,
+    ) -> Result<Vec<Layer>> {
+        self.run(layers, hidden, objective)
     }
 }
 
-impl<D: Device<f32>, O: Ops<D>> Graph for SendWrapper<Resident<D, O>> {
-    fn pass(&self, layers: &[Layer], hidden: Activation, goal: Objective) -> Result<Vec<Layer>> {
-        self.run(layers, hidden, goal)
+impl<D: Device<f32>, O: Ops<D>> Graph for SendWrapper<DeviceGraph<D, O>> {
+    fn pass(
+        &self,
+        layers: &[Layer],
+        hidden: Activation,
+        objective: Objective,
+    ) -> Result<Vec<Layer>> {
+        self.run(layers, hidden, objective)
     }
 }
 
-impl<D: Device<f32>, O: Ops<D>> Resident<D, O> {
-    fn new(device: &D, points: Grid) -> Self {
+impl<D: Device<f32>, O: Ops<D>> DeviceGraph<D, O> {
+    fn new(device: &D, points: Matrix) -> Self {
         Self {
             device: device.clone(),
-            points: O::keep(device, points.values, points.columns),
+            points: O::keep(device, points.as_slice().to_vec(), points.nrows()),
             ops: PhantomData,
         }
     }
 
-    fn run(&self, layers: &[Layer], hidden: Activation, goal: Objective) -> Result<Vec<Layer>> {
+    fn run(
+        &self,
+        layers: &[Layer],
+        hidden: Activation,
+        objective: Objective,
+    ) -> Result<Vec<Layer>> {
         let chain = Chain::new(&self.device, layers);
         let projected = chain.forward::<O>(self.points.operand(), hidden);
-        let slopes = goal(&Grid::new(projected.as_vec(), chain.padded).with_columns(chain.latent))?;
-        let gradients = O::backward(projected, slopes.with_columns(chain.padded).values);
-        let slope = |parameter: &Matrix<D>| gradients.get(parameter).as_vec();
-        let mut slopes: Vec<Layer> = chain.layers.iter().map(|layer| layer.read(slope)).collect();
-        if let Some(last) = slopes.last_mut() {
+        let latent =
+            from_flat(projected.as_vec(), chain.padded).resize_vertically(chain.latent, 0.0);
+        let grads = chain.backward::<O>(projected, objective(&latent)?);
+        let mut gradients: Vec<Layer> = chain.layers.iter().map(|l| l.gradient(&grads)).collect();
+        if let Some(last) = gradients.last_mut() {
             *last = with_outputs(last, chain.latent);
         }
-        Ok(slopes)
+        Ok(gradients)
     }
 }
 
-/// The slope in each of `points`, given the `slopes` in their projections.
-pub fn pull_back(layers: &[Layer], hidden: Activation, points: Grid, slopes: &Grid) -> Grid {
+/// Backpropagates the `gradients` of the projections to the `points`.
+pub fn input_gradients(
+    layers: &[Layer],
+    hidden: Activation,
+    points: Matrix,
+    gradients: &Matrix,
+) -> Matrix {
     let device = Cpu::default();
     let chain = Chain::new(&device, layers);
-    let inputs = crate::train::ops::matrix(&device, points.values, points.columns);
+    let dims = points.nrows();
+    let inputs = crate::train::ops::matrix(&device, points.data.into(), dims);
     let projected = chain.forward::<Fused>(Operand::shared(&inputs), hidden);
-    let gradients = Fused::backward(projected, slopes.with_columns(chain.padded).values);
-    Grid::new(gradients.get(&inputs).as_vec(), points.columns)
+    let grads = chain.backward::<Fused>(projected, gradients.clone());
+    from_flat(grads.get(&inputs).as_vec(), dims)
 }
 
-/// A map's layers on a device. The last is padded to fill a vector.
+/// A map's layers on a device. The last is padded to fill a SIMD vector.
 struct Chain<D: Device<f32>> {
     layers: Vec<Dense<D>>,
     latent: usize,
@@ -118,13 +145,23 @@ impl<D: Device<f32>> Chain<D> {
         });
         O::dense(device, features, last, Activation::Identity)
     }
+
+    fn backward<O: Ops<D>>(&self, projected: Traced<D>, gradients: Matrix) -> Gradients<f32, D> {
+        O::backward(
+            projected,
+            gradients.resize_vertically(self.padded, 0.0).data.into(),
+        )
+    }
 }
 
 fn with_outputs(layer: &Layer, outputs: usize) -> Layer {
     let mut biases = layer.biases.clone();
     biases.resize(outputs, 0.0);
     Layer {
-        weights: Grid::weights_of(layer).with_columns(outputs).values,
+        weights: weights_of(layer)
+            .resize_vertically(outputs, 0.0)
+            .data
+            .into(),
         biases,
     }
 }

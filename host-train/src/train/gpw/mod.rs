@@ -1,22 +1,20 @@
 //! Fitting a non-expansive map that keeps as much of the distance as it can: to one pair of
 //! clouds, or to a set, for a device to use on clouds that it has not seen.
 
-mod ascent;
+pub(super) mod ascent;
 mod attribution;
 mod batch;
 mod graph;
-mod grid;
-mod paper;
-mod problem;
+pub(super) mod init;
+mod linalg;
+pub(super) mod paper;
+pub(super) mod problem;
 mod search;
-mod space;
-mod starts;
+pub(super) mod space;
 #[cfg(test)]
 mod tests;
-mod trial;
 
 pub use attribution::attribution;
-pub use trial::trial;
 
 use super::Hardware;
 use crate::cloud::Narrowed;
@@ -43,7 +41,7 @@ pub const DEFAULT_LATENT: usize = 8;
 pub const MAX_LATENT: usize = 256;
 
 /// With fewer clouds than this, none is held out.
-const FEWEST_TO_SPLIT: usize = 15;
+const MIN_CLOUDS_TO_SPLIT: usize = 15;
 /// The pairs that a trained map is scored on.
 const SCORED_PAIRS: usize = 400;
 
@@ -81,7 +79,7 @@ impl Default for Options {
 }
 
 impl Options {
-    /// Refuses what no clouds could make right.
+    /// Refuses options that are invalid for any clouds.
     pub fn check(&self) -> Result<()> {
         ensure!(
             self.metric != Metric::Hausdorff,
@@ -95,7 +93,7 @@ impl Options {
         self.hardware.check()
     }
 
-    fn latent_for(&self, dims: usize) -> Result<usize> {
+    pub(super) fn latent_for(&self, dims: usize) -> Result<usize> {
         self.check()?;
         let latent = self.latent.unwrap_or(DEFAULT_LATENT.min(dims));
         ensure!(
@@ -106,14 +104,8 @@ impl Options {
         Ok(latent)
     }
 
-    fn space(&self, clouds: &[&Narrowed], origin: &[f64]) -> Space {
-        let is_paper = self.arch == Arch::Paper;
-        Space::new(
-            clouds,
-            origin,
-            self,
-            if is_paper { paper::RADIUS } else { 1.0 },
-        )
+    pub(super) fn space(&self, clouds: &[&Narrowed], origin: &[f64]) -> Space {
+        Space::new(clouds, origin, self)
     }
 
     fn fit(
@@ -126,9 +118,9 @@ impl Options {
         if self.arch == Arch::Paper {
             let steps = (paper::STEPS as f64 * self.effort).ceil() as usize;
             progress.inc_length(steps as u64);
-            let mut algorithm = paper::Algorithm::new(problem.points.columns, latent, rng);
-            for lesson in problem.lessons.iter().cycle().take(steps) {
-                algorithm.step(lesson)?;
+            let mut algorithm = paper::Algorithm::new(problem.points.nrows(), latent, rng);
+            for batch in problem.training.iter().cycle().take(steps) {
+                algorithm.step(batch)?;
                 progress.inc(1);
             }
             return Ok((algorithm.layers, Activation::Relu));
@@ -144,7 +136,7 @@ impl Options {
     }
 }
 
-/// Fits a map to one pair, as the paper does. It takes points in the coordinates that they have.
+/// Fits a map to one pair, as the paper does. The map takes points in the clouds' own coordinates.
 pub fn fit_pair(clouds: [&Narrowed; 2], options: &Options) -> Result<Map> {
     let [a, b] = [clouds[0].view()?.dims(), clouds[1].view()?.dims()];
     ensure!(a == b, Error::Dims { a, b });
@@ -181,24 +173,25 @@ pub fn train(corpus: &Corpus, options: &Options) -> Result<Trained> {
         "there is only one cloud, so no pair: give more, or cut a long table with --window"
     );
     // Whole runs are held out, since a log's next frame is nearly a copy.
-    let is_held = |place: &usize| count >= FEWEST_TO_SPLIT && place / (count / 25).max(2) % 5 == 2;
-    let (held, taught): (Vec<usize>, Vec<usize>) = (0..count).partition(is_held);
+    let is_held =
+        |place: &usize| count >= MIN_CLOUDS_TO_SPLIT && place / (count / 25).max(2) % 5 == 2;
+    let (held, training): (Vec<usize>, Vec<usize>) = (0..count).partition(is_held);
 
     let rng = &mut ChaCha8Rng::seed_from_u64(options.seed);
     let space = options.space(&corpus.clouds().iter().collect::<Vec<_>>(), corpus.origin());
-    let problem = Problem::of_set(corpus, [&taught, &held], &space, options.hardware, rng)?;
+    let problem = Problem::of_set(corpus, [&training, &held], &space, options.hardware, rng)?;
     let (layers, activation) = options.fit(&problem, latent, &progress::bar("training", 0), rng)?;
     let map = space.map(layers, activation);
 
     let file = map.export()?;
     let projector = Projector::new(file.gpw()?, corpus.origin())?;
-    let scored = if held.is_empty() { &taught } else { &held };
+    let scored = if held.is_empty() { &training } else { &held };
     let scores = gpw::scores(&projector, corpus, scored, SCORED_PAIRS, rng)?;
     let mut sections = Sections::default();
     let record = Record {
         arch: options.arch,
         seed: options.seed,
-        training_clouds: taught.len(),
+        training_clouds: training.len(),
         validation_clouds: held.len(),
         subsampled: corpus.sizes(),
         kept: scores[0].kept,
@@ -211,7 +204,7 @@ pub fn train(corpus: &Corpus, options: &Options) -> Result<Trained> {
 }
 
 /// Whether some feature spreads over 100 times as far as another that is not constant.
-pub(crate) fn unlike_scales(corpus: &Corpus) -> bool {
+pub(crate) fn has_unequal_scales(corpus: &Corpus) -> bool {
     let (_, mut variances) = space::moments(&corpus.clouds().iter().collect::<Vec<_>>());
     variances.retain(|&variance| variance > 0.0);
     let largest = variances.iter().copied().fold(0.0, f64::max);

@@ -1,49 +1,31 @@
-//! The linear map, and the default: that map, or a network that beats it.
+//! Fitting the linear map, and then a network, which replaces it if it keeps more of the cost.
 
-use super::ascent::{Climb, Found, ascend};
-use super::grid::Grid;
+use super::ascent::{Candidate, Schedule, ascend};
+use super::init::{self, CONVERGED, Init};
+use super::linalg::{Matrix, linear_layer, weights_of};
 use super::problem::Problem;
-use super::starts::{self, Growth, SETTLED};
 use crate::network::Layer;
 use anyhow::Result;
 use indicatif::ProgressBar;
 use rand::Rng;
 use rayon::prelude::*;
 
-/// Each linear start's power iterations. Points match anew once they are projected, so the
-/// displacements' own leading directions are not always in the best basin.
-const LINEAR_STARTS: [usize; 4] = [SETTLED, 1, 1, 1];
-const EXPLORE: Climb = Climb {
-    steps: 30,
-    rate: 0.3,
-};
-const POLISH: Climb = Climb {
-    steps: 50,
-    rate: 0.1,
-};
+/// The power iterations of each linear initialisation. Projecting changes the optimal plan, so the
+/// displacements' leading directions do not always lead to the best optimum.
+const LINEAR_STARTS: [usize; 4] = [CONVERGED, 1, 1, 1];
+const EXPLORE: Schedule = Schedule::new(30, 0.3);
+const POLISH: Schedule = Schedule::new(50, 0.1);
 
-const NETWORKS: [(Growth, Climb); 2] = [
-    (
-        Growth::Beside,
-        Climb {
-            steps: 150,
-            rate: 0.1,
-        },
-    ),
-    (
-        Growth::Folded,
-        Climb {
-            steps: 150,
-            rate: 0.2,
-        },
-    ),
+const NETWORKS: [(Init, Schedule); 2] = [
+    (Init::Augmented, Schedule::new(150, 0.1)),
+    (Init::Folded, Schedule::new(150, 0.2)),
 ];
 
 /// Beyond this many latent dimensions a network would be slow to fit, and has little left to gain.
-const MOST_GROWN: usize = 64;
+const MAX_NETWORK_LATENT: usize = 64;
 
-/// How much more a network must keep than the linear map: on the very pair, and on samples. There
-/// its lead may be luck, and it costs a device three times as much.
+/// How much more a network must keep than the linear map: when fitted to a whole pair, and when
+/// fitted to samples. On samples its lead may be luck, and it costs a device three times as much.
 const MARGINS: [f32; 2] = [1.001, 1.02];
 
 pub struct Search<'a> {
@@ -55,55 +37,60 @@ pub struct Search<'a> {
 }
 
 impl Search<'_> {
-    pub fn run(&self, may_grow: bool, rng: &mut impl Rng) -> Result<Vec<Layer>> {
+    pub fn run(&self, allow_network: bool, rng: &mut impl Rng) -> Result<Vec<Layer>> {
         let Problem { points, plans, .. } = self.problem;
-        if self.latent == points.columns {
-            return Ok(vec![Grid::identity(self.latent, self.latent).unbiased()]);
+        if self.latent == points.nrows() {
+            return Ok(vec![linear_layer(Matrix::identity(
+                self.latent,
+                self.latent,
+            ))]);
         }
-        let steps = self.problem.lessons[0].batch.steps(plans, points);
+        let displacements = self.problem.training[0].batch.displacements(plans, points);
         let start = |iterations| {
-            let weights = starts::leading(&steps, None, self.latent, iterations, rng);
-            (vec![weights.unbiased()], EXPLORE)
+            let weights =
+                init::leading_directions(&displacements, None, self.latent, iterations, rng);
+            (vec![linear_layer(weights)], EXPLORE)
         };
         let explored = self.best(LINEAR_STARTS.map(start).into())?;
         let polished = self.best(vec![(explored.layers.clone(), POLISH)])?;
         let linear = better(explored, polished);
 
-        let to_beat = linear.share * MARGINS[usize::from(!self.problem.is_whole())];
-        if !may_grow || self.latent > MOST_GROWN || to_beat >= 1.0 || to_beat == 0.0 {
+        let to_beat = linear.kept * MARGINS[usize::from(!self.problem.is_whole())];
+        if !allow_network || self.latent > MAX_NETWORK_LATENT || to_beat >= 1.0 || to_beat == 0.0 {
             return Ok(linear.layers);
         }
-        let weights = Grid::weights_of(&linear.layers[0]);
-        let grow = |(growth, climb)| {
-            let layers = starts::grow(self.problem, &steps, &weights, growth, rng)?;
-            Ok((layers, climb))
+        let weights = weights_of(&linear.layers[0]);
+        let initialise = |(init, schedule)| {
+            let layers = init::network(self.problem, &displacements, &weights, init, rng)?;
+            Ok((layers, schedule))
         };
-        let network = self.best(NETWORKS.into_iter().map(grow).collect::<Result<_>>()?)?;
-        Ok(if network.share > to_beat {
-            network
-        } else {
-            linear
-        }
-        .layers)
+        let network = self.best(
+            NETWORKS
+                .into_iter()
+                .map(initialise)
+                .collect::<Result<_>>()?,
+        )?;
+        let is_better = network.kept > to_beat;
+        Ok(if is_better { network } else { linear }.layers)
     }
 
-    /// Climbs from each start, and gives the highest.
-    fn best(&self, mut starts: Vec<(Vec<Layer>, Climb)>) -> Result<Found> {
-        for (_, climb) in &mut starts {
-            climb.steps = (climb.steps as f64 * self.effort).ceil() as usize;
-            self.progress.inc_length(climb.steps as u64);
+    /// Runs the ascent from each initialisation, and returns the best result.
+    fn best(&self, mut starts: Vec<(Vec<Layer>, Schedule)>) -> Result<Candidate> {
+        for (_, schedule) in &mut starts {
+            schedule.steps = (schedule.steps as f64 * self.effort).ceil() as usize;
+            self.progress.inc_length(schedule.steps as u64);
         }
-        let climb = |(layers, climb)| ascend(self.problem, layers, climb, self.progress);
-        let found: Result<Vec<Found>> = match self.problem.hardware.is_wide() {
-            true => starts.into_iter().map(climb).collect(),
-            false => starts.into_par_iter().map(climb).collect(),
+        let run = |(layers, schedule)| ascend(self.problem, layers, schedule, self.progress);
+        let found: Result<Vec<Candidate>> = match self.problem.hardware.is_gpu() {
+            true => starts.into_iter().map(run).collect(),
+            false => starts.into_par_iter().map(run).collect(),
         };
         Ok(found?.into_iter().reduce(better).expect("there is a start"))
     }
 }
 
-fn better(first: Found, second: Found) -> Found {
-    if second.share > first.share {
+fn better(first: Candidate, second: Candidate) -> Candidate {
+    if second.kept > first.kept {
         second
     } else {
         first

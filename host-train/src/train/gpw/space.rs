@@ -1,11 +1,11 @@
 //! The space that a map is fitted in: centred, standardised if asked, and of a known radius.
 
-use super::Options;
 use super::batch::{Batch, Member};
-use super::grid::Grid;
+use super::linalg::{Matrix, from_flat};
+use super::{Options, paper};
 use crate::cloud::Narrowed;
 use crate::eval::relative_centre;
-use crate::gpw::Map;
+use crate::gpw::{Arch, Map};
 use crate::network::Layer;
 use cloudgap_core::Metric;
 use cloudgap_core::kernel::dense::Activation;
@@ -18,13 +18,17 @@ pub struct Space {
     gains: Option<Vec<f32>>,
     /// The standardised points' root mean square length.
     radius: f64,
-    /// The standardised length that is 1 here.
+    /// The standardised length that is scaled to 1 for fitting.
     unit: f64,
 }
 
 impl Space {
-    /// For `clouds` that are relative to `origin`. Their radius becomes `size`.
-    pub fn new(clouds: &[&Narrowed], origin: &[f64], options: &Options, size: f64) -> Self {
+    /// For `clouds` that are relative to `origin`.
+    pub fn new(clouds: &[&Narrowed], origin: &[f64], options: &Options) -> Self {
+        let size = match options.arch {
+            Arch::Paper => paper::RADIUS,
+            _ => 1.0,
+        };
         let (mean, mut variances) = moments(clouds);
         // A constant feature keeps its unit, so that a later change in it still shows.
         let gain = |variance: &f64| match variance.sqrt().recip() as f32 {
@@ -49,35 +53,32 @@ impl Space {
         }
     }
 
-    /// Some pairs of `clouds`, not yet weighed, and all their points.
-    pub fn batch(&self, clouds: &[Narrowed], pairs: Vec<[usize; 2]>) -> (Batch, Grid) {
+    /// A batch of `pairs` of `clouds`, all of weight 1, and the clouds' points in this space.
+    pub fn batch(&self, clouds: &[Narrowed], pairs: Vec<[usize; 2]>) -> (Batch, Matrix) {
         let gain = |axis| self.gains.as_ref().map_or(1.0, |gains| gains[axis]);
         let axes = 0..self.centre.len();
         let gains: Vec<f64> = axes.map(|axis| f64::from(gain(axis)) / self.unit).collect();
-        let mut points = Grid::new(Vec::new(), gains.len());
-        let mut members = Vec::new();
+        let (mut points, mut members) = (Vec::new(), Vec::new());
         for cloud in clouds {
-            members.push(Member {
-                rows: points.rows()..points.rows() + cloud.len(),
-                weights: cloud.weights.clone(),
-            });
+            let first = points.len() / gains.len();
+            members.push(Member::new(cloud, first));
             for point in cloud.coordinates.chunks_exact(cloud.dims) {
                 let offsets = point.iter().zip(&self.relative).map(|(x, c)| x - c);
                 let scaled = offsets.zip(&gains).map(|(x, gain)| f64::from(x) * gain);
-                points.values.extend(scaled.map(|x| x as f32));
+                points.extend(scaled.map(|x| x as f32));
             }
         }
         let batch = Batch {
             metric: self.metric,
             members,
-            worth: vec![1.0; pairs.len()],
+            pair_weights: vec![1.0; pairs.len()],
             pairs,
         };
-        (batch, points)
+        (batch, from_flat(points, gains.len()))
     }
 
-    /// The map for raw points. Every activation commutes with a change of unit, so only the biases
-    /// take it.
+    /// The map for points in their original unit. Every activation commutes with scaling, so only
+    /// the biases change.
     pub fn map(self, mut layers: Vec<Layer>, activation: Activation) -> Map {
         let biases = layers.iter_mut().flat_map(|layer| &mut layer.biases);
         biases.for_each(|bias| *bias = (f64::from(*bias) * self.unit) as f32);

@@ -1,11 +1,12 @@
-//! The graph against the core, slopes against finite differences, and a card's operations against
+//! The graph against the core, gradients against finite differences, and a GPU's operations against
 //! the CPU's.
 
 use super::ascent::Ascent;
-use super::grid::Grid;
+use super::linalg::{Matrix, normal, normalised, polar, product_transposed, tangent_projection};
 use super::problem::Problem;
 use super::*;
-use crate::reproduce::gpw::Data;
+use crate::simulate::Synthetic;
+use crate::train::bench;
 
 fn rng(seed: u64) -> ChaCha8Rng {
     ChaCha8Rng::seed_from_u64(seed)
@@ -14,14 +15,14 @@ fn rng(seed: u64) -> ChaCha8Rng {
 /// A weighted pair of unlike sizes, and a random network for it.
 fn case(options: &Options) -> ([Narrowed; 2], Space, Problem, Vec<Layer>) {
     let rng = &mut rng(options.seed);
-    let [a, mut b] = Data::NoisyGaussians.pair(12, 11, options.seed);
+    let [a, mut b] = Synthetic::NoisyGaussians.pair(12, 11, options.seed);
     b.weights = Some((1..=12).map(|weight| weight as f32).collect());
     let clouds = [a.select(&[0, 1, 2, 3, 4, 5, 6]), b];
     let space = options.space(&clouds.each_ref(), &[0.0; 11]);
     let problem = Problem::of_pair(clouds.each_ref(), &space, options.hardware, rng).unwrap();
     let layer = |(inputs, outputs)| Layer {
-        weights: Grid::normal(inputs, outputs, rng).polar(0.0).values,
-        biases: Grid::normal(1, outputs, rng).scaled(0.2).values,
+        weights: polar(&normal(outputs, inputs, rng), 0.0).data.into(),
+        biases: (normal(outputs, 1, rng) * 0.2).data.into(),
     };
     let layers = [(11, 16), (16, 16), (16, 3)].map(layer).into();
     (clouds, space, problem, layers)
@@ -43,11 +44,11 @@ fn the_graph_computes_what_the_core_does() {
         for activation in [Activation::MaxMin, Activation::Relu] {
             let (clouds, space, problem, layers) = case(&options);
             let mut graph = Vec::new();
-            let keep = &mut |projected: &Grid| {
-                graph.clone_from(&projected.values);
+            let keep = &mut |projected: &Matrix| {
+                graph = projected.as_slice().to_vec();
                 Ok(projected.clone())
             };
-            problem.lessons[0]
+            problem.training[0]
                 .graph
                 .pass(&layers, activation, keep)
                 .unwrap();
@@ -63,26 +64,30 @@ fn the_graph_computes_what_the_core_does() {
 }
 
 #[test]
-fn every_layers_slope_matches_a_finite_difference() {
+fn every_layers_gradient_matches_a_finite_difference() {
     for options in every_option() {
         let (_, _, problem, layers) = case(&options);
         let measure = |layers| {
             Ascent::new(layers)
-                .measure(&problem.lessons[0], None)
+                .measure(&problem.training[0], None)
                 .unwrap()
         };
-        for (index, slope) in measure(layers.clone()).slopes.iter().enumerate() {
-            let norm = slope.weights.iter().chain(&slope.biases).map(|x| x * x);
+        for (index, gradient) in measure(layers.clone()).gradients.iter().enumerate() {
+            let norm = gradient
+                .weights
+                .iter()
+                .chain(&gradient.biases)
+                .map(|x| x * x);
             let norm = norm.sum::<f32>().sqrt();
-            let share_at = |step: f32| {
+            let loss_at = |step: f32| {
                 let mut moved = layers.clone();
                 let Layer { weights, biases } = &mut moved[index];
-                let slopes = slope.weights.iter().chain(&slope.biases);
-                let both = weights.iter_mut().chain(biases).zip(slopes);
-                both.for_each(|(value, slope)| *value += step * slope / norm);
+                let gradients = gradient.weights.iter().chain(&gradient.biases);
+                let both = weights.iter_mut().chain(biases).zip(gradients);
+                both.for_each(|(value, gradient)| *value += step * gradient / norm);
                 measure(moved).loss
             };
-            let measured = (share_at(5e-4) - share_at(-5e-4)) / 1e-3;
+            let measured = (loss_at(5e-4) - loss_at(-5e-4)) / 1e-3;
             assert!(
                 (measured - norm).abs() < 0.05 * norm,
                 "{options:?}: {measured} for {norm}"
@@ -92,35 +97,38 @@ fn every_layers_slope_matches_a_finite_difference() {
 }
 
 #[test]
-fn a_cards_operations_give_the_cpus_loss_and_slopes() {
-    let clouds = Data::Gaussians.pair(30, 40, 0);
+fn a_gpus_operations_give_the_cpus_loss_and_gradients() {
+    let clouds = Synthetic::Gaussians.pair(30, 40, 0);
     for arch in [Arch::Default, Arch::Paper] {
-        let [cpu, card] = [Hardware::Cpu, Hardware::Unfused].map(|hardware| {
+        let [cpu, gpu] = [Hardware::Cpu, Hardware::Unfused].map(|hardware| {
             let options = Options {
                 arch,
                 hardware,
                 ..Options::default()
             };
-            trial(clouds.each_ref(), &options).unwrap().step().unwrap()
+            bench::gpw(clouds.each_ref(), &options)
+                .unwrap()
+                .step()
+                .unwrap()
         });
-        let [loss, slopes] = cpu.differences(card.loss, &card.flat());
-        assert!(loss < 1e-4 && slopes < 1e-2, "{arch:?}: {loss}, {slopes}");
+        let [loss, gradients] = cpu.differences(gpu.loss, &gpu.flat());
+        assert!(
+            loss < 1e-4 && gradients < 1e-2,
+            "{arch:?}: {loss}, {gradients}"
+        );
     }
 }
 
 #[test]
-fn a_cards_wide_batches_train_a_map() {
+fn a_gpus_wide_batches_train_a_map() {
     let cloud = |seed| {
-        let [cloud, _] = Data::Hypercube.pair(5, 12, seed);
+        let [cloud, _] = Synthetic::Hypercube.pair(5, 12, seed);
         let stretched =
             |(at, &x): (usize, &f32)| f64::from(x) * if at % 12 == 7 { 30.0 } else { 1.0 };
         let values = cloud.coordinates.iter().enumerate().map(stretched);
-        Ok((
-            String::new(),
-            crate::Cloud::new(12, values.collect(), None)?,
-        ))
+        crate::Cloud::new(12, values.collect(), None).unwrap()
     };
-    let corpus = Corpus::new((0..20).map(cloud), None, 0).unwrap();
+    let corpus = Corpus::unnamed((0..20).map(cloud), 0).unwrap();
     let options = Options {
         latent: Some(1),
         hardware: Hardware::Unfused,
@@ -137,21 +145,19 @@ fn the_polar_factor_is_orthonormal_and_stays_so_along_a_tangent() {
         .enumerate()
     {
         let rng = &mut rng(seed as u64);
-        let miss = |grid: &Grid| {
-            let tall = if rows < columns {
-                grid.transposed()
-            } else {
-                grid.clone()
+        let error = |matrix: &Matrix| {
+            let wide = match rows < columns {
+                true => matrix.transpose(),
+                false => matrix.clone(),
             };
-            let identity = Grid::identity(tall.columns, tall.columns);
-            let misses = tall.across(&tall).plus(-1.0, &identity).values;
-            misses.into_iter().map(f32::abs).fold(0.0, f32::max)
+            let identity = Matrix::identity(wide.nrows(), wide.nrows());
+            (product_transposed(&wide, &wide) - identity).amax()
         };
-        let start = Grid::normal(rows, columns, rng).unit();
-        let weights = Grid::identity(rows, columns).plus(0.9, &start).polar(0.0);
-        assert!(miss(&weights) < 1e-5);
-        let tangent = Grid::normal(rows, columns, rng).unit().along(&weights);
-        assert!(miss(&weights.plus(3e-3, &tangent)) < 2e-5);
+        let start = normalised(normal(columns, rows, rng));
+        let weights = polar(&(Matrix::identity(columns, rows) + start * 0.9), 0.0);
+        assert!(error(&weights) < 1e-5);
+        let tangent = tangent_projection(normalised(normal(columns, rows, rng)), &weights);
+        assert!(error(&(weights + tangent * 3e-3)) < 2e-5);
     }
 }
 
@@ -159,15 +165,12 @@ fn the_polar_factor_is_orthonormal_and_stays_so_along_a_tangent() {
 fn a_loss_that_is_not_finite_stops_the_fit() {
     let (_, _, problem, mut layers) = case(&Options::default());
     layers[1].weights[0] = f32::NAN;
-    let climb = ascent::Climb {
-        steps: 1,
-        rate: 0.1,
-    };
+    let schedule = ascent::Schedule::new(1, 0.1);
     let mut algorithm = paper::Algorithm::new(11, 2, &mut rng(0));
     algorithm.layers[1].weights[0] = f32::INFINITY;
     for outcome in [
-        ascent::ascend(&problem, layers, climb, &ProgressBar::hidden()).map(drop),
-        algorithm.step(&problem.lessons[0]).map(drop),
+        ascent::ascend(&problem, layers, schedule, &ProgressBar::hidden()).map(drop),
+        algorithm.step(&problem.training[0]).map(drop),
     ] {
         assert_eq!(outcome.unwrap_err().to_string(), crate::network::DIVERGED);
     }

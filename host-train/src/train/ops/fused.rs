@@ -4,14 +4,14 @@
 //! cache. Here a layer is one pass, and the encoder takes a few points at a time.
 
 use super::matmul::{View, add_product, multiply, transpose};
-use super::{Dense, Kept, Matrix, Operand, Ops, Points, Pooling, Traced, matrix};
+use super::{Dense, Matrix, Operand, Ops, Points, Pooling, Resident, Traced, matrix};
 use crate::network::Layer;
 use cloudgap_core::kernel::dense::Activation;
 use cloudgap_core::kernel::{Isa, Job, Lanes, math};
 use dfdx::prelude::*;
 use std::sync::Arc;
 
-/// Points that the encoder takes at a time, so that their features stay in the first cache.
+/// Points that the encoder takes at a time, so that their features stay in the L1 cache.
 const CHUNK: usize = 48;
 
 /// The CPU's operations.
@@ -28,9 +28,9 @@ impl Values {
     fn new(operand: Operand<Cpu>, tape: &mut OwnedTape<f32, Cpu>) -> Self {
         match operand {
             Operand::Constant(values, columns) => {
-                Self::new(Operand::Lent(values.into(), columns), tape)
+                Self::new(Operand::Shared(values.into(), columns), tape)
             }
-            Operand::Lent(values, columns) => Self {
+            Operand::Shared(values, columns) => Self {
                 values,
                 columns,
                 source: None,
@@ -63,22 +63,19 @@ impl Ops<Cpu> for Fused {
                 .into_iter()
                 .for_each(|(row, factor)| factors[row] += factor);
         }
-        Self::product(
-            &device,
-            Operand::Constant(factors, rows),
-            Operand::Traced(input),
-        )
+        let factors = Operand::Constant(factors, rows);
+        Self::product(&device, factors, Operand::Traced(input))
     }
 
-    fn keep(_: &Cpu, values: Vec<f32>, columns: usize) -> Kept<Cpu> {
-        Kept::Values(values.into(), columns)
+    fn keep(_: &Cpu, values: Vec<f32>, columns: usize) -> Resident<Cpu> {
+        Resident::Values(values.into(), columns)
     }
 
-    fn backward(output: Traced<Cpu>, slopes: Vec<f32>) -> Gradients<f32, Cpu> {
+    fn backward(output: Traced<Cpu>, gradients: Vec<f32>) -> Gradients<f32, Cpu> {
         let (output, mut tape) = output.split_tape();
         let objective: Tensor<(), f32, Cpu> = output.device().zeros();
-        tape.add_backward_op(move |gradients| {
-            add_rows(&slopes, gradients.get_or_alloc_mut(&output)?);
+        tape.add_backward_op(move |grads| {
+            add_rows(&gradients, grads.get_or_alloc_mut(&output)?);
             Ok(())
         });
         objective.put_tape(tape).backward()
@@ -102,12 +99,8 @@ impl Ops<Cpu> for Fused {
             .map_or(vec![0.0; columns], Tensor::as_vec)
             .repeat(rows);
         for [left, right] in &products {
-            multiply(
-                View::new(&left.values, left.columns),
-                &right.values,
-                &mut sum,
-                columns,
-            );
+            let left = View::new(&left.values, left.columns);
+            multiply(left, &right.values, &mut sum, columns);
         }
         let leak = activation.negative_slope();
         let rectified = (leak != 1.0).then(|| {
@@ -121,30 +114,26 @@ impl Ops<Cpu> for Fused {
 
         let output = matrix(device, sum, columns);
         let (result, biases) = (output.clone(), biases.cloned());
-        tape.add_backward_op(move |gradients| {
-            let mut slope = gradients.get_or_alloc_mut(&result)?.to_vec();
+        tape.add_backward_op(move |grads| {
+            let mut gradient = grads.get_or_alloc_mut(&result)?.to_vec();
             if let Some(rectified) = rectified {
-                mask(&mut slope, &rectified, leak);
+                mask(&mut gradient, &rectified, leak);
             }
             if let Some(unsorted) = unsorted {
-                sort_pairs(&mut slope, &unsorted);
+                sort_pairs(&mut gradient, &unsorted);
             }
             if let Some(biases) = biases {
-                add_rows(&slope, gradients.get_or_alloc_mut(&biases)?);
+                add_rows(&gradient, grads.get_or_alloc_mut(&biases)?);
             }
             for [left, right] in products {
                 if let Some(source) = left.source {
                     let right = transpose(&right.values, columns);
-                    multiply(
-                        View::new(&slope, columns),
-                        &right,
-                        gradients.get_or_alloc_mut(&source)?,
-                        left.columns,
-                    );
+                    let sums = grads.get_or_alloc_mut(&source)?;
+                    multiply(View::new(&gradient, columns), &right, sums, left.columns);
                 }
                 if let Some(source) = right.source {
                     let left = View::transposed(&left.values, left.columns);
-                    multiply(left, &slope, gradients.get_or_alloc_mut(&source)?, columns);
+                    multiply(left, &gradient, grads.get_or_alloc_mut(&source)?, columns);
                 }
             }
             Ok(())
@@ -160,10 +149,11 @@ impl Ops<Cpu> for Fused {
         clouds: &Self::Clouds,
     ) -> Traced<Cpu> {
         let clouds = clouds.clone();
-        let encoder: Vec<Layer> = layers
-            .iter()
-            .map(|layer| layer.read(Tensor::as_vec))
-            .collect();
+        let copy = |layer: &Dense<Cpu>| Layer {
+            weights: layer.weights.as_vec(),
+            biases: layer.biases.as_vec(),
+        };
+        let encoder: Vec<Layer> = layers.iter().map(copy).collect();
         let columns = encoder.last().expect("an encoder has a layer").biases.len();
         let leak = activation.negative_slope();
         let mut pooled = vec![0.0; clouds.len() * columns];
@@ -178,8 +168,8 @@ impl Ops<Cpu> for Fused {
         let output = matrix(device, pooled.clone(), columns);
         let (result, layers) = (output.clone(), layers.to_vec());
         let mut tape = OwnedTape::<f32, Cpu>::default();
-        tape.add_backward_op(move |gradients| {
-            let slopes = gradients.get_or_alloc_mut(&result)?.to_vec();
+        tape.add_backward_op(move |grads| {
+            let gradients = grads.get_or_alloc_mut(&result)?.to_vec();
             let mut sums: Vec<Layer> = encoder.iter().map(Layer::zeroed).collect();
             Isa::best().run(Encode {
                 encoder: &encoder,
@@ -188,13 +178,13 @@ impl Ops<Cpu> for Fused {
                 pooling,
                 pass: Pass::Backward {
                     pooled: &pooled,
-                    slopes: &slopes,
+                    gradients: &gradients,
                     sums: &mut sums,
                 },
             });
             for (layer, sums) in layers.iter().zip(sums) {
-                add_rows(&sums.weights, gradients.get_or_alloc_mut(&layer.weights)?);
-                add_rows(&sums.biases, gradients.get_or_alloc_mut(&layer.biases)?);
+                add_rows(&sums.weights, grads.get_or_alloc_mut(&layer.weights)?);
+                add_rows(&sums.biases, grads.get_or_alloc_mut(&layer.biases)?);
             }
             Ok(())
         });
@@ -205,11 +195,11 @@ impl Ops<Cpu> for Fused {
 enum Pass<'a> {
     /// Adds to a row of pooled features for each cloud.
     Forward(&'a mut [f32]),
-    /// From the loss's slope in those rows, adds to its slope in each layer. It computes the
-    /// features again, which is quicker than fetching them from memory.
+    /// Given the gradients of those rows, adds to each layer's gradient. It recomputes the
+    /// features, which is faster than fetching them from memory.
     Backward {
         pooled: &'a [f32],
-        slopes: &'a [f32],
+        gradients: &'a [f32],
         sums: &'a mut [Layer],
     },
 }
@@ -240,7 +230,7 @@ impl Job for Encode<'_> {
             .map(|layer| transpose(&layer.weights, layer.biases.len()))
             .collect();
         let mut features = vec![Vec::new(); encoder.len()];
-        let mut earlier_slope = Vec::new();
+        let mut earlier_gradient = Vec::new();
         for (index, cloud) in self.clouds.iter().enumerate() {
             let row = index * pooled..(index + 1) * pooled;
             for (points, weights) in cloud
@@ -253,13 +243,8 @@ impl Job for Encode<'_> {
                     let columns = layer.biases.len();
                     output.resize(weights.len() * columns, 0.0);
                     output.fill(0.0);
-                    add_product(
-                        lanes,
-                        View::new(input, layer.inputs()),
-                        &layer.weights,
-                        output,
-                        columns,
-                    );
+                    let inputs = View::new(input, layer.inputs());
+                    add_product(lanes, inputs, &layer.weights, output, columns);
                     for output in output.chunks_exact_mut(columns) {
                         output
                             .iter_mut()
@@ -268,35 +253,30 @@ impl Job for Encode<'_> {
                     }
                     input = output;
                 }
-                let (largest, slopes, sums) = match &mut self.pass {
+                let (largest, gradients, sums) = match &mut self.pass {
                     Pass::Forward(rows) => {
                         let row = &mut rows[row.clone()];
+                        let weights = View::new(weights, weights.len());
                         match pooling {
-                            Pooling::Weighted => add_product(
-                                lanes,
-                                View::new(weights, weights.len()),
-                                input,
-                                row,
-                                pooled,
-                            ),
+                            Pooling::Weighted => add_product(lanes, weights, input, row, pooled),
                             Pooling::Max => keep_largest(input, row),
                         }
                         continue;
                     }
                     Pass::Backward {
                         pooled,
-                        slopes,
+                        gradients,
                         sums,
-                    } => (&pooled[row.clone()], &slopes[row.clone()], sums),
+                    } => (&pooled[row.clone()], &gradients[row.clone()], sums),
                 };
 
-                // Each layer's features are overwritten by the loss's slope in its sums.
+                // Each layer's features are overwritten by the gradients of its pre-activations.
                 for (point, weight) in features[encoder.len() - 1]
                     .chunks_exact_mut(pooled)
                     .zip(weights)
                 {
-                    for ((x, slope), largest) in point.iter_mut().zip(slopes).zip(largest) {
-                        *x = slope
+                    for ((x, gradient), largest) in point.iter_mut().zip(gradients).zip(largest) {
+                        *x = gradient
                             * match pooling {
                                 Pooling::Weighted => weight * if *x > 0.0 { 1.0 } else { leak },
                                 Pooling::Max => f32::from((*x > 0.0) & (*x == *largest)),
@@ -304,29 +284,21 @@ impl Job for Encode<'_> {
                     }
                 }
                 for (depth, sums) in sums.iter_mut().enumerate().rev() {
-                    let (earlier, slope) = features.split_at_mut(depth);
-                    let (slope, inputs, columns) = (&slope[0], sums.inputs(), sums.biases.len());
+                    let (earlier, gradient) = features.split_at_mut(depth);
+                    let (gradient, inputs, columns) =
+                        (&gradient[0], sums.inputs(), sums.biases.len());
                     let input = earlier.last().map_or(points, |input| input);
-                    add_rows(slope, &mut sums.biases);
-                    add_product(
-                        lanes,
-                        View::transposed(input, inputs),
-                        slope,
-                        &mut sums.weights,
-                        columns,
-                    );
+                    add_rows(gradient, &mut sums.biases);
+                    let input = View::transposed(input, inputs);
+                    add_product(lanes, input, gradient, &mut sums.weights, columns);
                     if let Some(input) = earlier.last_mut() {
-                        earlier_slope.clear();
-                        earlier_slope.resize(input.len(), 0.0);
-                        add_product(
-                            lanes,
-                            View::new(slope, columns),
-                            &transposed[depth - 1],
-                            &mut earlier_slope,
-                            inputs,
-                        );
-                        mask(&mut earlier_slope, input, leak);
-                        std::mem::swap(input, &mut earlier_slope);
+                        earlier_gradient.clear();
+                        earlier_gradient.resize(input.len(), 0.0);
+                        let (gradient, weights) =
+                            (View::new(gradient, columns), &transposed[depth - 1]);
+                        add_product(lanes, gradient, weights, &mut earlier_gradient, inputs);
+                        mask(&mut earlier_gradient, input, leak);
+                        std::mem::swap(input, &mut earlier_gradient);
                     }
                 }
             }
@@ -339,11 +311,11 @@ fn rectify(value: f32, leak: f32) -> f32 {
     if value > 0.0 { value } else { value * leak }
 }
 
-/// Takes a slope back through the activation that gave `rectified`.
+/// Backpropagates a gradient through the activation whose output was `rectified`.
 #[inline(always)]
-fn mask(slope: &mut [f32], rectified: &[f32], leak: f32) {
-    for (slope, &value) in slope.iter_mut().zip(rectified) {
-        *slope *= if value > 0.0 { 1.0 } else { leak };
+fn mask(gradient: &mut [f32], rectified: &[f32], leak: f32) {
+    for (gradient, &value) in gradient.iter_mut().zip(rectified) {
+        *gradient *= if value > 0.0 { 1.0 } else { leak };
     }
 }
 

@@ -41,7 +41,7 @@ pub fn transpose(values: &[f32], columns: usize) -> Vec<f32> {
     transposed
 }
 
-/// In separate sums, which the compiler can keep in one vector.
+/// The dot product, in 16 partial sums so that the compiler can vectorise it.
 pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     let mut sums = [0.0; 16];
     for (a, b) in a.chunks(16).zip(b.chunks(16)) {
@@ -97,8 +97,8 @@ pub fn add_product<L: Lanes>(lanes: L, a: View, b: &[f32], c: &mut [f32], column
     }
 }
 
-/// Does `VECTORS` vectors of columns from `column` on, and gives how many columns that is. Where
-/// the columns end sooner, the last vector overlaps the one before it.
+/// Computes `VECTORS` vectors of columns from `column` on, and returns the number of columns done.
+/// If the matrix ends sooner, the last vector overlaps the one before it.
 #[inline(always)]
 fn strip<L: Lanes, const VECTORS: usize, const ROWS: usize>(
     lanes: L,
@@ -114,12 +114,12 @@ fn strip<L: Lanes, const VECTORS: usize, const ROWS: usize>(
         // Rows past the end repeat the last one, and are not stored.
         let rows: [&[f32]; ROWS] =
             std::array::from_fn(|row| &a.values[(first + row).min(a.rows - 1) * a.row_stride..]);
-        let reach = rows[ROWS - 1].len();
-        let rows = rows.map(|row| &row[..reach]);
+        let len = rows[ROWS - 1].len();
+        let rows = rows.map(|row| &row[..len]);
         let mut sums = [[lanes.splat(0.0); VECTORS]; ROWS];
         for (b, at) in b
             .chunks_exact(columns)
-            .zip((0..reach).step_by(a.column_stride))
+            .zip((0..len).step_by(a.column_stride))
         {
             let vectors = load::<L, VECTORS>(lanes, &b[column..][..width]);
             for (sums, row) in sums.iter_mut().zip(rows) {

@@ -31,31 +31,32 @@ pub fn matrix<D: Device<f32>>(device: &D, values: Vec<f32>, columns: usize) -> M
 pub enum Operand<D: Device<f32>> {
     /// Gradients flow back through it.
     Traced(Traced<D>),
-    /// It needs no gradient: row-major values, and their columns.
+    /// A constant: its row-major values, and its number of columns.
     Constant(Vec<f32>, usize),
-    /// The same, where the values serve many steps.
-    Lent(Arc<Vec<f32>>, usize),
+    /// A constant whose values are shared between steps.
+    Shared(Arc<Vec<f32>>, usize),
 }
 
 /// A constant that stays on its device between steps.
-pub enum Kept<D: Device<f32>> {
-    /// dfdx lends no slice of a tensor, so the CPU's operations keep plain values.
+pub enum Resident<D: Device<f32>> {
+    /// dfdx gives no access to a tensor as a slice, so the CPU's operations keep plain values.
     Values(Arc<Vec<f32>>, usize),
     #[cfg_attr(not(any(test, feature = "cuda")), expect(dead_code))]
     Tensor(Matrix<D>),
 }
 
-impl<D: Device<f32>> Kept<D> {
+impl<D: Device<f32>> Resident<D> {
     pub fn operand(&self) -> Operand<D> {
         match self {
-            Self::Values(values, columns) => Operand::Lent(values.clone(), *columns),
+            Self::Values(values, columns) => Operand::Shared(values.clone(), *columns),
             Self::Tensor(tensor) => Operand::shared(tensor),
         }
     }
 }
 
 impl<D: Device<f32>> Operand<D> {
-    /// Another use of a matrix that a gradient flows to. Its tape must reach the loss some other way.
+    /// Reuses a tensor that takes a gradient. The original's tape must reach the loss by another
+    /// path.
     pub fn shared<T>(tensor: &Tensor<(usize, usize), f32, D, T>) -> Self {
         Self::Traced(tensor.retaped())
     }
@@ -76,21 +77,21 @@ impl<D: Device<f32>> Dense<D> {
         }
     }
 
-    /// What `values` gives for each part: its own values, or its slopes.
-    pub fn read(&self, values: impl Fn(&Matrix<D>) -> Vec<f32>) -> Layer {
+    /// The layer's gradient, after a backward pass.
+    pub fn gradient(&self, grads: &Gradients<f32, D>) -> Layer {
         Layer {
-            weights: values(&self.weights),
-            biases: values(&self.biases),
+            weights: grads.get(&self.weights).as_vec(),
+            biases: grads.get(&self.biases).as_vec(),
         }
     }
 }
 
-/// A cloud as a network sees it.
+/// A normalised cloud, as the input of a network.
 #[derive(Clone, Debug)]
 pub struct Points {
     /// Normalised coordinates, a row for each point.
     pub coordinates: Vec<f32>,
-    /// Each point's share of the pool.
+    /// Each point's weight in the pooling.
     pub weights: Vec<f32>,
 }
 
@@ -110,11 +111,11 @@ pub trait Ops<D: Device<f32>>: 'static {
 
     fn load(device: &D, clouds: &Arc<Vec<Points>>) -> Self::Clouds;
 
-    /// Puts a row-major matrix on the device for good.
-    fn keep(device: &D, values: Vec<f32>, columns: usize) -> Kept<D>;
+    /// Uploads a row-major matrix that stays on the device.
+    fn keep(device: &D, values: Vec<f32>, columns: usize) -> Resident<D>;
 
-    /// Every gradient of an objective that was computed elsewhere, from its `slopes` in `output`.
-    fn backward(output: Traced<D>, slopes: Vec<f32>) -> Gradients<f32, D>;
+    /// Backpropagates from `output`, given the `gradients` of an objective with respect to it.
+    fn backward(output: Traced<D>, gradients: Vec<f32>) -> Gradients<f32, D>;
 
     /// The sum of some matrix products and a row of biases, through an activation.
     fn affine(
@@ -143,11 +144,7 @@ pub trait Ops<D: Device<f32>>: 'static {
 
     /// One dense layer.
     fn dense(device: &D, input: Operand<D>, layer: &Dense<D>, activation: Activation) -> Traced<D> {
-        Self::affine(
-            device,
-            vec![[input, Operand::shared(&layer.weights)]],
-            Some(&layer.biases),
-            activation,
-        )
+        let products = vec![[input, Operand::shared(&layer.weights)]];
+        Self::affine(device, products, Some(&layer.biases), activation)
     }
 }

@@ -1,16 +1,16 @@
 //! The heavy operations in dfdx's own terms, for any device.
 
 use super::matmul::transpose;
-use super::{Dense, Kept, Matrix, Operand, Ops, Points, Pooling, Traced, matrix};
+use super::{Dense, Matrix, Operand, Ops, Points, Pooling, Resident, Traced, matrix};
 use cloudgap_core::kernel::dense::Activation;
 use dfdx::prelude::*;
 use std::iter::repeat;
 use std::sync::Arc;
 
-/// The operations that a card runs.
+/// The operations that a GPU runs.
 pub struct Plain;
 
-/// Clouds that are padded to one length with weightless points.
+/// Clouds that are padded to one length with points of weight 0.
 pub struct Padded<D: Device<f32>> {
     /// A row for each point.
     points: Matrix<D>,
@@ -49,13 +49,13 @@ impl<D: Device<f32>> Ops<D> for Plain {
         picked(input.with_empty_tape(), 0) + picked(input, 1)
     }
 
-    fn keep(device: &D, values: Vec<f32>, columns: usize) -> Kept<D> {
-        Kept::Tensor(matrix(device, values, columns))
+    fn keep(device: &D, values: Vec<f32>, columns: usize) -> Resident<D> {
+        Resident::Tensor(matrix(device, values, columns))
     }
 
-    fn backward(output: Traced<D>, slopes: Vec<f32>) -> Gradients<f32, D> {
-        let slopes = matrix(output.device(), slopes, output.shape().1);
-        (output * slopes).sum::<(), _>().backward()
+    fn backward(output: Traced<D>, gradients: Vec<f32>) -> Gradients<f32, D> {
+        let gradients = matrix(output.device(), gradients, output.shape().1);
+        (output * gradients).sum::<(), _>().backward()
     }
 
     fn affine(
@@ -67,7 +67,7 @@ impl<D: Device<f32>> Ops<D> for Plain {
         let traced = |operand| match operand {
             Operand::Traced(tensor) => tensor,
             Operand::Constant(values, columns) => matrix(device, values, columns).leaky_traced(),
-            Operand::Lent(values, columns) => {
+            Operand::Shared(values, columns) => {
                 matrix(device, values.to_vec(), columns).leaky_traced()
             }
         };
@@ -85,7 +85,7 @@ impl<D: Device<f32>> Ops<D> for Plain {
             _ if activation == Activation::MaxMin => max_min(sum),
             1.0 => sum,
             0.0 => sum.relu(),
-            slope => sum.with_empty_tape().relu() * (1.0 - slope) + sum * slope,
+            leak => sum.with_empty_tape().relu() * (1.0 - leak) + sum * leak,
         }
     }
 
@@ -128,6 +128,6 @@ fn max_min<D: Device<f32>>(sums: Traced<D>) -> Traced<D> {
     let signs: Vec<f32> = signs.collect();
     let back = matrix(sums.device(), transpose(&signs, columns / 2), columns);
     let signs = matrix(sums.device(), signs, columns / 2);
-    let overtaking = sums.with_empty_tape().matmul(signs).relu().matmul(back);
-    sums - overtaking
+    let correction = sums.with_empty_tape().matmul(signs).relu().matmul(back);
+    sums - correction
 }

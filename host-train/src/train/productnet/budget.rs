@@ -4,10 +4,11 @@
 use super::Options;
 use crate::pairs::{Corpus, Kind};
 
-/// Clouds of this size in few dimensions get the usual groups and steps, and costlier ones fewer.
-const USUAL_POINTS: f64 = 110.0;
-const USUAL_GROUPS: f64 = 12_000.0;
-const USUAL_STEPS: f64 = 10_000.0;
+/// Low-dimensional clouds of this size get the base numbers of groups and steps. Costlier clouds
+/// get fewer.
+const BASE_POINTS: f64 = 110.0;
+const BASE_GROUPS: f64 = 12_000.0;
+const BASE_STEPS: f64 = 10_000.0;
 /// The paper's networks learn from about this many independent pairs, for this many steps.
 const PAPER_LABELS: f64 = 3000.0;
 const PAPER_STEPS: f64 = 2500.0;
@@ -22,25 +23,25 @@ pub struct Budget {
 impl Budget {
     pub fn new(corpus: &Corpus, options: &Options, is_default: bool) -> Self {
         let (points, dims) = (corpus.mean_points(), corpus.dims() as f64);
-        let size = points / USUAL_POINTS;
+        let size = points / BASE_POINTS;
         let label_cost = size * size * (1.0 + dims / 200.0);
         let step_cost = (0.4 + 0.6 * size * (1.0 + dims / 200.0)).max(1.0);
 
-        let usual_groups = (USUAL_GROUPS / label_cost).clamp(150.0, USUAL_GROUPS) * options.effort;
+        let base_groups = (BASE_GROUPS / label_cost).clamp(150.0, BASE_GROUPS) * options.effort;
         let (kind, groups) = match options.labels {
-            None if is_default => (Kind::Mixed, usual_groups),
+            None if is_default => (Kind::Mixed, base_groups),
             None => (Kind::Random, PAPER_LABELS * options.effort),
             Some(labels) => (Kind::Random, labels as f64),
         };
         let steps = if is_default && options.labels.is_none() {
-            USUAL_STEPS
+            BASE_STEPS
         } else {
             PAPER_STEPS
         };
         Self {
             kind,
             groups: groups.max(16.0) as usize,
-            validation_pairs: usual_groups
+            validation_pairs: base_groups
                 .clamp(200.0 * (10.0 * options.effort).clamp(0.1, 1.0), 2000.0)
                 as usize,
             steps: (steps / step_cost.min(10.0) * options.effort).max(40.0) as usize,

@@ -1,4 +1,4 @@
-//! Setting the likely range and the limit of familiarity from labelled pairs.
+//! Calibrating the prediction interval and the out-of-distribution threshold on labelled pairs.
 
 use crate::eval::{Trial, quantile, sketches, trials};
 use crate::network::{Network, Precision};
@@ -8,13 +8,13 @@ use cloudgap_core::ProductNet;
 use cloudgap_core::memory::Word;
 use rayon::prelude::*;
 
-/// The share of pairs that the likely range holds.
+/// The fraction of pairs whose distance the prediction interval holds.
 const COVERAGE: f64 = 0.95;
 
-/// The share of the training clouds that count as familiar, and of the held-out ones.
-const FAMILIAR: f64 = 0.998;
+/// The fraction of the training clouds, and of the held-out ones, that count as in distribution.
+const IN_DISTRIBUTION: f64 = 0.998;
 
-/// The groups of each that are looked at for that.
+/// The number of groups of each from which that threshold is set.
 const GROUPS: usize = 2000;
 
 /// Calibrates `network` as it will be exported.
@@ -24,7 +24,8 @@ pub fn calibrate(
     training: &Labelled,
     pairs: &Labelled,
 ) -> Result<()> {
-    // A log's few held-out stretches show little of its variety. The deformed clouds show more.
+    // The held-out segments of a log show little of its variety, so the augmented training clouds
+    // count too.
     let file = network.export(precision, None)?;
     let net = file.productnet()?;
     network.calibration.novelty_limit =
@@ -53,6 +54,6 @@ fn novelty_limit(net: &ProductNet, groups: &Labelled) -> Result<f32> {
     let novelties = groups.groups().take(GROUPS).map_init(Vec::new, novelties);
     Ok(quantile(
         novelties.collect::<Result<Vec<_>, _>>()?.concat(),
-        FAMILIAR,
+        IN_DISTRIBUTION,
     ))
 }

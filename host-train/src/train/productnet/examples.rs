@@ -1,14 +1,15 @@
 //! Labelled groups in the form that the network sees, and batches of them.
 
-use super::symmetry::Turn;
+use super::symmetry::Symmetry;
 use crate::cloud::Narrowed;
 use crate::eval::relative_centre;
 use crate::network::{FixedFrame, Network};
 use crate::pairs::{Group, pairs_among};
-use crate::train::ops::Points;
+use crate::train::ops::{Matrix, Points, matrix};
 use cloudgap_core::Metric;
 use cloudgap_core::cloud::{Moments, Spread};
 use cloudgap_core::productnet::{Outline, PairFacts};
+use dfdx::prelude::Device;
 use std::sync::Arc;
 
 /// Normalises points as the core does for one network.
@@ -17,7 +18,7 @@ pub struct Normaliser {
     metric: Metric,
     /// Its centre is relative to the clouds' origin.
     frame: Option<FixedFrame>,
-    reach: f32,
+    input_limit: f32,
     is_summed: bool,
 }
 
@@ -30,16 +31,14 @@ impl Normaliser {
         Self {
             metric: network.metric,
             frame: network.frame.as_ref().map(relative),
-            reach: network.reach,
+            input_limit: network.input_limit,
             is_summed: network.is_summed(),
         }
     }
 
     pub fn cloud(&self, cloud: Narrowed) -> Example {
-        let (mut mean, mut half_sides) = (
-            vec![0.0; cloud.dims],
-            vec![0.0; Outline::sides(self.metric, cloud.dims)],
-        );
+        let mut mean = vec![0.0; cloud.dims];
+        let mut half_sides = vec![0.0; Outline::sides(self.metric, cloud.dims)];
         let measured = cloud.view().map(|cloud| {
             let outline = Outline::new(&cloud, &mut mean, &mut half_sides);
             (outline.moments.spread, outline.scale(&cloud))
@@ -67,7 +66,7 @@ impl Normaliser {
         let mut coordinates = cloud.coordinates;
         for point in coordinates.chunks_exact_mut(cloud.dims) {
             for (x, centre) in point.iter_mut().zip(centre) {
-                *x = ((*x - centre) * gain).clamp(-self.reach, self.reach);
+                *x = ((*x - centre) * gain).clamp(-self.input_limit, self.input_limit);
             }
         }
         Example {
@@ -83,18 +82,15 @@ impl Normaliser {
     }
 
     pub fn group(&self, group: Group) -> Examples {
+        let clouds = group.clouds.into_iter().map(|cloud| self.cloud(cloud));
         Examples {
-            clouds: group
-                .clouds
-                .into_iter()
-                .map(|cloud| self.cloud(cloud))
-                .collect(),
+            clouds: clouds.collect(),
             distances: group.distances,
         }
     }
 }
 
-/// A normalised cloud, with what normalising took out of it.
+/// A normalised cloud, with the mean and scale that were removed.
 pub struct Example {
     pub points: Points,
     mean: Vec<f32>,
@@ -139,13 +135,18 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// Groups, each under its own turn, which leaves its labels true.
+    /// A column with one value for each pair.
+    pub fn column<D: Device<f32>>(&self, device: &D, value: fn(&Pair) -> f32) -> Matrix<D> {
+        matrix(device, self.pairs.iter().map(value).collect(), 1)
+    }
+
+    /// Applies a symmetry to each group, which leaves its distances unchanged.
     pub fn new<'e>(
-        groups: impl Iterator<Item = (&'e Examples, &'e Turn)>,
+        groups: impl Iterator<Item = (&'e Examples, &'e Symmetry)>,
         reference: &Points,
     ) -> Self {
         let (mut clouds, mut pairs, mut mean_steps) = (Vec::new(), Vec::new(), Vec::new());
-        for (group, turn) in groups {
+        for (group, symmetry) in groups {
             for ((first, second), distance) in pairs_among(group.clouds.len()).zip(&group.distances)
             {
                 let (a, b) = (&group.clouds[first], &group.clouds[second]);
@@ -158,7 +159,7 @@ impl Batch {
                 let gap = step.iter().map(|x| x * x).sum::<f32>().sqrt();
                 let facts = PairFacts::new(&a.outline(), &b.outline(), per_scale);
                 let shrink = if gap > 0.0 { facts.gap / gap } else { 0.0 };
-                mean_steps.extend(turn.apply(&step).iter().map(|x| x * shrink));
+                mean_steps.extend(symmetry.apply(&step).iter().map(|x| x * shrink));
                 pairs.push(Pair {
                     clouds: [(first, a), (second, b)]
                         .map(|(at, cloud)| (clouds.len() + at, cloud.scale * per_scale)),
@@ -167,7 +168,7 @@ impl Batch {
                 });
             }
             clouds.extend(group.clouds.iter().map(|cloud| Points {
-                coordinates: turn.apply(&cloud.points.coordinates),
+                coordinates: symmetry.apply(&cloud.points.coordinates),
                 weights: cloud.points.weights.clone(),
             }));
         }

@@ -1,7 +1,7 @@
-//! The default ProductNet as a dfdx graph. A test holds it to the core's forward pass.
+//! The default ProductNet as a dfdx graph. A test checks it against the core's forward pass.
 
 use super::examples::{Batch, Pair};
-use crate::network::{Layer, Network};
+use crate::network::{Layer, Network, with_activations};
 use crate::train::ops::{Dense, Matrix, Operand, Ops, Pooling, Traced, matrix};
 use cloudgap_core::kernel::dense::Activation;
 use cloudgap_core::productnet::PairFacts;
@@ -12,7 +12,8 @@ const SHAPE_SCALARS: usize = 3;
 
 /// The loss is the absolute error down to here, and smooth below.
 const HUBER_DELTA: f32 = 0.01;
-/// Small, so that learning the error's size takes little from the estimate.
+/// The weight of the loss on the predicted error. It is small, so that it barely affects the
+/// estimate.
 const SPREAD_WEIGHT: f32 = 0.002;
 
 /// A copy of a network's layers on a device.
@@ -51,11 +52,8 @@ impl<D: Device<f32>> Parameters<D> {
         let facts = first.inputs() - skip.outputs() - SHAPE_SCALARS;
         let mut weights = first.weights.iter().copied();
         let part = |rows: usize| {
-            matrix(
-                device,
-                weights.by_ref().take(rows * first.outputs()).collect(),
-                first.outputs(),
-            )
+            let values = weights.by_ref().take(rows * first.outputs());
+            matrix(device, values.collect(), first.outputs())
         };
         Self {
             pooling: super::pass::pooling(network),
@@ -74,31 +72,32 @@ impl<D: Device<f32>> Parameters<D> {
         }
     }
 
-    /// The loss's slope in each layer that learns, in the order of [`Network::layers_mut`].
-    pub fn slopes(&self, gradients: &Gradients<f32, D>) -> Vec<Layer> {
-        let slope = |parameter: &Matrix<D>| gradients.get(parameter).as_vec();
+    /// The gradient of each layer that learns, in the order of [`Network::layers_mut`].
+    pub fn gradients(&self, grads: &Gradients<f32, D>) -> Vec<Layer> {
+        let gradient = |parameter: &Matrix<D>| grads.get(parameter).as_vec();
         let mix = self.mix.iter().map(|mix| Layer {
-            weights: slope(mix),
+            weights: gradient(mix),
             biases: vec![0.0; mix.shape().1],
         });
         let head_inputs = Layer {
-            weights: self.head_inputs.iter().flat_map(slope).collect(),
-            biases: slope(&self.head_biases),
+            weights: self.head_inputs.iter().flat_map(gradient).collect(),
+            biases: gradient(&self.head_biases),
         };
         let mut layers = Vec::new();
         if !self.is_head_only {
             let sketching = self.encoder.iter().chain(&self.trunk).chain([&self.skip]);
-            layers.extend(sketching.map(|layer| layer.read(slope)).chain(mix));
+            layers.extend(sketching.map(|layer| layer.gradient(grads)).chain(mix));
         }
         layers.push(head_inputs);
-        layers.extend(self.head.iter().map(|layer| layer.read(slope)));
+        layers.extend(self.head.iter().map(|layer| layer.gradient(grads)));
         layers
     }
 
     /// `standardise` has a shift and a scale for each of the centred features.
     ///
-    /// Pooled features differ between clouds far less than one step of the encoder moves them all,
-    /// so running statistics alone would lag. A reference cloud moves with them, and is subtracted.
+    /// One step of the encoder shifts all the pooled features by far more than they differ between
+    /// clouds, so running statistics alone would lag. A reference cloud's features shift equally,
+    /// and are subtracted.
     pub fn forward<O: Ops<D>>(
         &self,
         batch: &Batch,
@@ -107,26 +106,16 @@ impl<D: Device<f32>> Parameters<D> {
     ) -> Forward<D> {
         let device = self.head_biases.device();
         let clouds = batch.clouds.len() - 1;
-        let pooled = O::pool(
-            device,
-            &self.encoder,
-            Activation::Relu,
-            self.pooling,
-            loaded,
-        );
+        let (relu, identity) = (Activation::Relu, Activation::Identity);
+        let pooled = O::pool(device, &self.encoder, relu, self.pooling, loaded);
         let all_pooled = pooled.retaped();
         let centring = (0..clouds).map(|cloud| [(cloud, 1.0), (clouds, -1.0)]);
         let centred = O::combine(centring.collect(), pooled);
         let all_centred = centred.retaped();
         let standard = standardised(centred, standardise);
 
-        let skipped = O::dense(
-            device,
-            Operand::shared(&standard),
-            &self.skip,
-            Activation::Identity,
-        );
-        let features = stack::<D, O>(standard, &self.trunk, Activation::Relu) + skipped;
+        let skipped = O::dense(device, Operand::shared(&standard), &self.skip, identity);
+        let features = stack::<D, O>(standard, &self.trunk, relu) + skipped;
         let features = match self.is_head_only {
             true => features.with_empty_tape(),
             false => features,
@@ -143,8 +132,7 @@ impl<D: Device<f32>> Parameters<D> {
     fn head<O: Ops<D>>(&self, batch: &Batch, features: Traced<D>) -> (Traced<D>, Traced<D>) {
         let device = self.head_biases.device();
         let product = |left, right| O::product(device, left, right);
-        let column =
-            |value: fn(&Pair) -> f32| matrix(device, batch.pairs.iter().map(value).collect(), 1);
+
         let width = features.shape().1;
         let embedding = self.head_inputs[0].shape().0;
         let columns = |range: std::ops::Range<usize>, all: usize| {
@@ -152,12 +140,8 @@ impl<D: Device<f32>> Parameters<D> {
                 (0..all).flat_map(|row| range.clone().map(move |column| f32::from(row == column)));
             Operand::Constant(picks.collect(), range.len())
         };
-        let row_sums = |values: Traced<D>| {
-            product(
-                Operand::Traced(values),
-                Operand::Constant(vec![1.0; embedding], 1),
-            )
-        };
+        let ones = |columns| Operand::Constant(vec![1.0; embedding], columns);
+        let row_sums = |values: Traced<D>| product(Operand::Traced(values), ones(1));
 
         let contexts = product(Operand::shared(&features), columns(embedding..width, width));
         let halves = batch
@@ -171,30 +155,23 @@ impl<D: Device<f32>> Parameters<D> {
             .iter()
             .map(|&Pair { clouds: [a, b], .. }| [a, (b.0, -b.1)]);
         let difference = O::combine(signed.collect(), embeddings);
-        // The floor keeps the root's slope finite where two clouds coincide.
+        // The floor keeps the root's gradient finite where two clouds coincide.
         let r_squared = row_sums(difference.with_empty_tape().square()) + 1e-12;
 
         let mixed = match &self.mix {
             Some(mix) => {
-                difference
-                    + product(
-                        Operand::Constant(batch.mean_steps.clone(), mix.shape().0),
-                        Operand::shared(mix),
-                    )
+                let steps = Operand::Constant(batch.mean_steps.clone(), mix.shape().0);
+                difference + product(steps, Operand::shared(mix))
             }
             None => difference,
         };
         let gain = ((row_sums(mixed.with_empty_tape().square()) + 1e-12) / embedding as f32)
             .sqrt()
             .recip();
-        let direction = mixed.abs()
-            * product(
-                Operand::Traced(gain),
-                Operand::Constant(vec![1.0; embedding], embedding),
-            );
+        let direction = mixed.abs() * product(Operand::Traced(gain), ones(embedding));
 
         let r = r_squared.sqrt();
-        let gap = column(|pair| pair.facts.gap);
+        let gap = batch.column(device, |pair| pair.facts.gap);
         let facts: Vec<_> = batch.pairs.iter().map(|pair| pair.facts.scalars).collect();
         let inputs = [
             Operand::Traced(direction),
@@ -210,12 +187,8 @@ impl<D: Device<f32>> Parameters<D> {
             .into_iter()
             .zip(&self.head_inputs)
             .map(|(input, weights)| [input, Operand::shared(weights)]);
-        let hidden = O::affine(
-            device,
-            products.collect(),
-            Some(&self.head_biases),
-            Activation::Relu,
-        );
+        let biases = Some(&self.head_biases);
+        let hidden = O::affine(device, products.collect(), biases, Activation::Relu);
         let outputs = stack::<D, O>(hidden, &self.head, Activation::Relu).clamp(-12.0, 12.0);
 
         let log_spreads = product(Operand::shared(&outputs), columns(1..2, 2));
@@ -229,17 +202,14 @@ impl<D: Device<f32>> Forward<D> {
     /// hold pairs at distance 0. A little of the loss teaches the head the size of its own error.
     pub fn loss(self, batch: &Batch, floor: f32) -> Tensor<(), f32, D, OwnedTape<f32, D>> {
         let device = self.pooled.device();
-        let truths = matrix(
-            device,
-            batch.pairs.iter().map(|pair| pair.truth).collect(),
-            1,
-        );
+        let truths = batch.column(device, |pair| pair.truth);
         let zeros = device.zeros_like(truths.shape());
 
-        // The likelihood of a Laplace distribution, with the estimates held still.
+        // The likelihood of a Laplace distribution, with the estimates detached.
         let ratios = (self.estimates.retaped::<NoneTape>() + 1e-4) / (truths.clone() + 1e-4);
-        let misses = ratios.ln().abs() + 1e-4;
-        let spread = self.log_spreads.with_empty_tape().negate().exp() * misses + self.log_spreads;
+        let log_errors = ratios.ln().abs() + 1e-4;
+        let spread =
+            self.log_spreads.with_empty_tape().negate().exp() * log_errors + self.log_spreads;
 
         let errors = (self.estimates - truths.clone()) / (truths + floor);
         (errors.huber_error(zeros, HUBER_DELTA) / HUBER_DELTA + spread * SPREAD_WEIGHT).mean()
@@ -261,20 +231,8 @@ pub fn stack<D: Device<f32>, O: Ops<D>>(
     layers: &[Dense<D>],
     hidden: Activation,
 ) -> Traced<D> {
-    layers
-        .iter()
-        .enumerate()
-        .fold(input, |input, (index, layer)| {
-            let activation = if index + 1 < layers.len() {
-                hidden
-            } else {
-                Activation::Identity
-            };
-            O::dense(
-                layer.biases.device(),
-                Operand::Traced(input),
-                layer,
-                activation,
-            )
-        })
+    let device = input.device().clone();
+    with_activations(layers, hidden).fold(input, |input, (layer, activation)| {
+        O::dense(&device, Operand::Traced(input), layer, activation)
+    })
 }

@@ -2,37 +2,35 @@
 
 mod budget;
 mod calibrate;
-mod examples;
-mod feed;
-mod fit;
+pub(super) mod examples;
+pub(super) mod fit;
 mod graph;
-mod lessons;
+pub(super) mod inputs;
+pub(super) mod loader;
 mod paper;
-mod pass;
+pub(super) mod pass;
 mod statistics;
-mod survey;
-mod symmetry;
+pub(super) mod symmetry;
 #[cfg(test)]
 mod tests;
-mod trial;
-
-pub use trial::trial;
+mod training_set;
 
 use crate::eval::{self, Evaluation, Score};
 use crate::model::{ModelFile, Record};
 use crate::network::{Arch, Layer, Network, Precision, Preset, Widths};
-use crate::pairs::{Corpus, Kind, Labelled, Sampler, Stretches, pairs_among};
+use crate::pairs::{Corpus, Kind, Labelled, Sampler, Segments, pairs_among};
 use crate::progress;
 use crate::train::Hardware;
 use anyhow::{Result, ensure};
 use budget::Budget;
 use cloudgap_core::Metric;
 use cloudgap_core::productnet::{Design, Error};
-use lessons::Lessons;
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
+use training_set::TrainingSet;
 
-/// In more dimensions than this, a network can memorise its clouds, so a blind one is tried too.
+/// Above this dimension a network can memorise its clouds, so one that trains only its head is also
+/// tried.
 const MANY_DIMS: usize = 16;
 
 /// Where a network measures points from.
@@ -100,19 +98,19 @@ pub struct Trained {
 
 /// Trains a ProductNet on a corpus, with progress bars where stderr is a terminal.
 pub fn train(corpus: &Corpus, options: &Options) -> Result<Trained> {
-    Course::new(corpus, options)?.train(options)
+    Dataset::new(corpus, options)?.train(options)
 }
 
-/// A corpus's labelled pairs: some to learn from, and some of held-out clouds. Several networks
-/// can take one course.
+/// A corpus's labelled pairs: a training set, and pairs of held-out clouds. Several networks can be
+/// trained on one dataset.
 #[derive(Clone, Debug)]
-pub struct Course<'a> {
+pub struct Dataset<'a> {
     training: Labelled<'a>,
-    /// Of each kind, random pairs first.
+    /// The held-out pairs of each kind, random pairs first.
     held_out: Vec<Labelled<'a>>,
 }
 
-impl<'a> Course<'a> {
+impl<'a> Dataset<'a> {
     /// Splits and labels the corpus for the metric, labels and effort of `options`.
     pub fn new(corpus: &'a Corpus, options: &Options) -> Result<Self> {
         super::check_effort(options.effort)?;
@@ -142,7 +140,7 @@ impl<'a> Course<'a> {
         &self.training
     }
 
-    /// Trains the network of `options`, which must be for the course's metric.
+    /// Trains the network of `options`, which must be for the dataset's metric.
     pub fn train(&self, options: &Options) -> Result<Trained> {
         let Sampler {
             corpus,
@@ -154,22 +152,18 @@ impl<'a> Course<'a> {
         let mut network = starting_network(corpus, from, options, rng)?;
         ensure!(
             network.metric == *metric,
-            "the course was labelled for another metric"
+            "the dataset was labelled for another metric"
         );
-        let is_lawful = network.design == Design::Lawful;
-        let precision = if is_lawful {
+        let is_default = network.design == Design::Lawful;
+        let precision = if is_default {
             options.precision
         } else {
             Precision::F32
         };
-        let steps = Budget::new(corpus, options, is_lawful).steps;
-        let lessons = Lessons::new(
-            &self.training,
-            &mut network,
-            steps,
-            options.from.is_some(),
-            rng,
-        );
+        let steps = Budget::new(corpus, options, is_default).steps;
+        let is_fine_tuning = options.from.is_some();
+        let training_set =
+            TrainingSet::new(&self.training, &mut network, steps, is_fine_tuning, rng);
 
         let random_pairs = &self.held_out[0];
         let validate = |network: &Network| {
@@ -177,21 +171,21 @@ impl<'a> Course<'a> {
             let trials = eval::trials(&file.productnet()?, random_pairs)?;
             Ok(Score::new(Kind::Random, &trials).map_or(f32::INFINITY, |score| score.error))
         };
-        let mut fit = |is_blind| {
+        let mut fit = |is_head_only| {
             options.hardware.run(fit::Fit {
                 network: network.clone(),
-                lessons: &lessons,
-                is_blind,
-                is_wide: options.hardware.is_wide(),
+                training_set: &training_set,
+                is_head_only,
+                is_gpu: options.hardware.is_gpu(),
                 rng: &mut *rng,
                 validate: &validate,
             })
         };
         let mut best = fit(false)?;
-        if is_lawful && options.from.is_none() && corpus.dims() > MANY_DIMS {
-            let blind = fit(true)?;
-            if validate(&blind.0)? < validate(&best.0)? {
-                best = blind;
+        if is_default && options.from.is_none() && corpus.dims() > MANY_DIMS {
+            let head_only = fit(true)?;
+            if validate(&head_only.0)? < validate(&best.0)? {
+                best = head_only;
             }
         }
         let (mut network, history) = best;
@@ -221,7 +215,7 @@ impl<'a> Course<'a> {
 
 fn starting_network(
     corpus: &Corpus,
-    from: &Stretches,
+    from: &Segments,
     options: &Options,
     rng: &mut impl Rng,
 ) -> Result<Network> {
@@ -229,13 +223,8 @@ fn starting_network(
     if let Some(file) = &options.from {
         file.check_columns(corpus.column_hashes())?;
         let network = Network::import(&file.productnet()?);
-        ensure!(
-            network.dims() == dims,
-            Error::Dims {
-                cloud: dims,
-                model: network.dims()
-            }
-        );
+        let (cloud, model) = (dims, network.dims());
+        ensure!(cloud == model, Error::Dims { cloud, model });
         let has_context = |skip: &Layer| skip.outputs() > network.embedding;
         let is_whole = network.head.len() > 1 && network.skip.as_ref().is_some_and(has_context);
         ensure!(
@@ -249,10 +238,8 @@ fn starting_network(
         arch => Network::from_paper(arch, metric, dims, corpus.mean_points() as usize, rng),
     };
     if options.frame == Frame::Fixed || options.arch != Arch::Default {
-        network.frame = Some(survey::fixed_frame(
-            &survey::clouds(corpus, from),
-            corpus.origin(),
-        )?);
+        let clouds = inputs::clouds(corpus, from);
+        network.frame = Some(inputs::fixed_frame(&clouds, corpus.origin())?);
     }
     Ok(network)
 }

@@ -25,19 +25,15 @@ pub fn pass<D: Device<f32>, O: Ops<D>>(
     batch: &Batch,
     loaded: &O::Clouds,
 ) -> Result<Pass> {
-    let on_device = |layers: &[Layer]| {
-        layers
-            .iter()
-            .map(|layer| Dense::new(device, layer))
-            .collect::<Vec<_>>()
-    };
+    let on_device =
+        |layers: &Vec<Layer>| Vec::from_iter(layers.iter().map(|l| Dense::new(device, l)));
     let stacks = [
         &network.encoder,
         &network.trunk,
         &network.head,
         &network.decoder,
     ]
-    .map(|layers| on_device(layers));
+    .map(on_device);
     let ([h, phi, rho, decoder], activation) = (&stacks, network.activation());
     let clouds = batch.clouds.len();
 
@@ -55,54 +51,43 @@ pub fn pass<D: Device<f32>, O: Ops<D>>(
         Design::Paper => stack::<D, O>(combined(embeddings, 1.0), rho, activation),
         _ => {
             let ones = Operand::Constant(vec![1.0; network.embedding], 1);
-            (O::product(
-                device,
-                Operand::Traced(combined(embeddings, -1.0).square()),
-                ones,
-            ) + 1e-12)
-                .sqrt()
+            let squares = Operand::Traced(combined(embeddings, -1.0).square());
+            (O::product(device, squares, ones) + 1e-12).sqrt()
         }
     };
 
     let outputs = estimates.as_vec();
-    let truths = matrix(
-        device,
-        batch.pairs.iter().map(|pair| pair.truth).collect(),
-        1,
-    );
+    let truths = batch.column(device, |pair| pair.truth);
     let mut loss = (estimates - truths).square().mean::<(), _>();
     if !decoder.is_empty() {
         let picks = (0..RECONSTRUCTED_CLOUDS).map(|cloud| [(clouds - 1, 0.0), (cloud, 1.0)]);
         let picked = O::combine(picks.collect(), shared);
         let decoded = stack::<D, O>(picked, decoder, activation);
-        let slopes = reconstruction_slopes(&decoded, &batch.clouds, network.dims())?;
-        // The product's slope in the decoded points is Sinkhorn's.
+        let gradients = reconstruction_gradients(&decoded, &batch.clouds, network.dims())?;
+        // This term has the same gradient in the decoded points as the Sinkhorn divergence.
         loss = loss
-            + (decoded * slopes).sum::<(), _>()
+            + (decoded * gradients).sum::<(), _>()
                 * (RECONSTRUCTION_WEIGHT / RECONSTRUCTED_CLOUDS as f32);
     }
-    let (value, gradients) = (loss.as_vec()[0], loss.backward());
-    let slopes = stacks
-        .iter()
-        .flatten()
-        .map(|layer| layer.read(|parameter| gradients.get(parameter).as_vec()));
+    let (value, grads) = (loss.as_vec()[0], loss.backward());
+    let gradients = stacks.iter().flatten().map(|layer| layer.gradient(&grads));
     Ok(Pass {
         loss: value,
-        slopes: slopes.collect(),
+        gradients: gradients.collect(),
         estimates: outputs,
         centred: Vec::new(),
         reference: Vec::new(),
     })
 }
 
-/// The slope of the Sinkhorn divergence between each row of decoded points and its cloud.
-fn reconstruction_slopes<D: Device<f32>>(
+/// The gradient of the Sinkhorn divergence between each row of decoded points and its cloud.
+fn reconstruction_gradients<D: Device<f32>>(
     decoded: &Traced<D>,
     clouds: &[Points],
     dims: usize,
 ) -> Result<Matrix<D>> {
     let (columns, values) = (decoded.shape().1, decoded.as_vec());
-    let mut slopes = vec![0.0; values.len()];
+    let mut gradients = vec![0.0; values.len()];
     let mut workspace =
         vec![0; sinkhorn::fast_divergence_words(columns / dims, RECONSTRUCTED_POINTS, dims)];
     let options = sinkhorn::Options {
@@ -113,9 +98,9 @@ fn reconstruction_slopes<D: Device<f32>>(
         max_iterations: 100,
         ..Stop::at(1e-2)
     };
-    for ((decoded, slopes), cloud) in values
+    for ((decoded, gradients), cloud) in values
         .chunks(columns)
-        .zip(slopes.chunks_mut(columns))
+        .zip(gradients.chunks_mut(columns))
         .zip(clouds)
     {
         let stride = cloud.weights.len().div_ceil(RECONSTRUCTED_POINTS);
@@ -128,18 +113,12 @@ fn reconstruction_slopes<D: Device<f32>>(
             .collect();
         let weights: Vec<f32> = cloud.weights.iter().step_by(stride).copied().collect();
         let target = Cloud::from_flat(&points, dims)?.with_weights(&weights)?;
-        let gradients = sinkhorn::Gradients {
-            a: slopes,
+        let outputs = sinkhorn::Gradients {
+            a: gradients,
             b: &mut [],
         };
-        sinkhorn::divergence(
-            Cloud::from_flat(decoded, dims)?,
-            target,
-            options,
-            stop,
-            gradients,
-            &mut workspace,
-        )?;
+        let decoded = Cloud::from_flat(decoded, dims)?;
+        sinkhorn::divergence(decoded, target, options, stop, outputs, &mut workspace)?;
     }
-    Ok(matrix(decoded.device(), slopes, columns))
+    Ok(matrix(decoded.device(), gradients, columns))
 }

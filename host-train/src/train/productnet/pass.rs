@@ -9,26 +9,28 @@ use cloudgap_core::Metric;
 use cloudgap_core::productnet::Design;
 use dfdx::prelude::*;
 
-/// What a pass found.
+/// The results of a pass.
 pub struct Pass {
+    #[allow(dead_code, reason = "only benchmarks read it")]
     pub loss: f32,
-    /// The loss's slope in each of [`Network::layers_mut`], or in the head's alone.
-    pub slopes: Vec<Layer>,
+    /// The gradient of each of [`Network::layers_mut`], or of the head's layers alone.
+    pub gradients: Vec<Layer>,
     /// Each pair's estimate, in its own scale.
     pub estimates: Vec<f32>,
-    /// For the default design: each cloud's pooled features less the reference's, and those.
+    /// For the default design: each cloud's pooled features minus the reference cloud's, and the
+    /// reference cloud's own.
     pub centred: Vec<f32>,
     pub reference: Vec<f32>,
 }
 
 /// What a pass of the default design needs besides its weights.
 #[derive(Clone, Copy)]
-pub struct Terms<'a> {
+pub struct PassOptions<'a> {
     /// A shift and a scale for each of the centred features.
     pub standardise: &'a [[f32; 2]],
     /// Added to each truth in the loss.
     pub floor: f32,
-    /// Whether only the head learns, so that no other layer's slope is found.
+    /// Whether only the head learns, so that no other layer's gradient is found.
     pub is_head_only: bool,
 }
 
@@ -38,31 +40,31 @@ impl Pass {
         network: &Network,
         batch: &Batch,
         loaded: &O::Clouds,
-        terms: Terms,
+        options: PassOptions,
     ) -> Result<Self> {
         if network.design != Design::Lawful {
             return super::paper::pass::<D, O>(device, network, batch, loaded);
         }
-        let parameters = Parameters::new(device, network, terms.is_head_only);
-        let forward = parameters.forward::<O>(batch, loaded, terms.standardise);
+        let parameters = Parameters::new(device, network, options.is_head_only);
+        let forward = parameters.forward::<O>(batch, loaded, options.standardise);
         let (centred, estimates) = (forward.centred.as_vec(), forward.estimates.as_vec());
         let reference = forward.pooled.as_vec().split_off(centred.len());
-        let loss = forward.loss(batch, terms.floor);
+        let loss = forward.loss(batch, options.floor);
         Ok(Self {
             loss: loss.as_vec()[0],
-            slopes: parameters.slopes(&loss.backward()),
+            gradients: parameters.gradients(&loss.backward()),
             estimates,
             centred,
             reference,
         })
     }
 
-    /// The sum of the slopes of one or more passes.
+    /// The sum of the gradients of one or more passes.
     pub fn total<'p>(mut passes: impl Iterator<Item = &'p Self>) -> Vec<Layer> {
-        let mut sums = passes.next().expect("there is a pass").slopes.clone();
+        let mut sums = passes.next().expect("there is a pass").gradients.clone();
         for pass in passes {
-            let both = sums.iter_mut().zip(&pass.slopes);
-            both.for_each(|(sum, slope)| sum.add(slope));
+            let both = sums.iter_mut().zip(&pass.gradients);
+            both.for_each(|(sum, gradient)| sum.add(gradient));
         }
         sums
     }

@@ -16,8 +16,8 @@ impl Statistics {
         }
     }
 
-    /// Takes in rows of features. The rate falls with the share of training that is `done`, so
-    /// that their noise does not outlast the weights'.
+    /// Updates them from rows of features. The update rate falls with the fraction of training that
+    /// is `done`, so that they converge as the weights do.
     pub fn update<'r>(&mut self, shards: impl Iterator<Item = &'r [f32]>, done: f32) {
         let (features, mut rows) = (self.moments.len(), 0.0);
         let mut sums = vec![[0.0; 2]; features];
@@ -42,7 +42,8 @@ impl Statistics {
     /// Each feature's shift and scale.
     pub fn standardise(&self) -> Vec<[f32; 2]> {
         let variance = |&[mean, square]: &[f32; 2]| (square - mean * mean).max(0.0);
-        // A feature that hardly varies is mostly rounding, and is not blown up.
+        // A nearly constant feature is mostly rounding error, so the floor keeps it from being
+        // amplified.
         let floor = 1e-3 * self.moments.iter().map(variance).sum::<f32>()
             / self.moments.len() as f32
             + 1e-8;

@@ -9,55 +9,58 @@ const TOLERANCE: f32 = 0.025;
 
 /// For each axis, the axis that it comes from and a sign.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Turn(Vec<(usize, f32)>);
+pub struct Symmetry(Vec<(usize, f32)>);
 
-impl Turn {
+impl Symmetry {
     /// Leaves points of any dimension as they are.
     pub const IDENTITY: Self = Self(Vec::new());
 
-    /// Turns points that follow each other.
+    /// Transforms points that are stored one after another.
     pub fn apply(&self, coordinates: &[f32]) -> Vec<f32> {
-        let mut turned = coordinates.to_vec();
+        let mut transformed = coordinates.to_vec();
         let dims = self.0.len();
         for (axis, &(from, sign)) in self.0.iter().enumerate() {
-            for (to, point) in turned
+            for (to, point) in transformed
                 .chunks_exact_mut(dims)
                 .zip(coordinates.chunks_exact(dims))
             {
                 to[axis] = sign * point[from];
             }
         }
-        turned
+        transformed
     }
 }
 
-/// The turns that leave these points' moments, up to the third, about as they are. The identity
-/// is always one.
-pub fn symmetries(points: &[f32], dims: usize) -> Vec<Turn> {
+/// The signed permutations that roughly preserve these points' moments, up to the third. The
+/// identity is always among them.
+pub fn symmetries(points: &[f32], dims: usize) -> Vec<Symmetry> {
     if dims > MAX_DIMS {
-        return vec![Turn::IDENTITY];
+        return vec![Symmetry::IDENTITY];
     }
     let before = moments(points, dims);
-    let keeps_moments = |turn: &Turn| {
-        let after = moments(&turn.apply(points), dims);
+    let keeps_moments = |symmetry: &Symmetry| {
+        let after = moments(&symmetry.apply(points), dims);
         before
             .iter()
             .zip(after)
             .all(|(before, after)| (before - after).abs() <= TOLERANCE)
     };
-    every_turn(dims).into_iter().filter(keeps_moments).collect()
+    signed_permutations(dims)
+        .into_iter()
+        .filter(keeps_moments)
+        .collect()
 }
 
-fn every_turn(dims: usize) -> Vec<Turn> {
-    let extend = |turn: Turn| {
+fn signed_permutations(dims: usize) -> Vec<Symmetry> {
+    let extend = |symmetry: Symmetry| {
         let choices = (0..dims).flat_map(|from| [(from, 1.0), (from, -1.0)]);
-        let unused = choices.filter(|(from, _)| turn.0.iter().all(|(used, _)| used != from));
+        let unused = choices.filter(|(from, _)| symmetry.0.iter().all(|(used, _)| used != from));
         unused
-            .map(|choice| Turn([&turn.0[..], &[choice]].concat()))
+            .map(|choice| Symmetry([&symmetry.0[..], &[choice]].concat()))
             .collect::<Vec<_>>()
     };
-    (0..dims).fold(vec![Turn(Vec::new())], |turns, _| {
-        turns.into_iter().flat_map(extend).collect()
+    (0..dims).fold(vec![Symmetry(Vec::new())], |symmetries, _| {
+        symmetries.into_iter().flat_map(extend).collect()
     })
 }
 

@@ -5,8 +5,8 @@ mod widths;
 
 use super::examples::{Batch, Examples, Normaliser};
 use super::graph::Parameters;
-use super::pass::{Pass, Terms};
-use super::symmetry::Turn;
+use super::pass::{Pass, PassOptions};
+use super::symmetry::Symmetry;
 use crate::cloud::Narrowed;
 use crate::network::{Arch, FixedFrame, Layer, Network, Precision, Widths};
 use crate::pairs::{Group, pairs_among};
@@ -38,11 +38,11 @@ fn case(seed: u64) -> Case {
         Arch::Default => Network::random(metric, dims, &widths, rng),
         arch => Network::from_paper(arch, metric, dims, 10, rng),
     };
-    let is_lawful = network.design == Design::Lawful;
+    let is_default = network.design == Design::Lawful;
     network
         .standardise
-        .fill([0.1, if is_lawful { 8.0 } else { 0.2 }]);
-    network.frame = (seed.is_multiple_of(3) || !is_lawful).then(|| FixedFrame {
+        .fill([0.1, if is_default { 8.0 } else { 0.2 }]);
+    network.frame = (seed.is_multiple_of(3) || !is_default).then(|| FixedFrame {
         centre: vec![0.2; dims],
         scale: 1.5,
     });
@@ -61,7 +61,7 @@ fn case(seed: u64) -> Case {
         }
     };
     let mut clouds: Vec<Narrowed> = (0..4).map(cloud).collect();
-    // Coincident clouds are where roots have no slope.
+    // For coincident clouds, the square roots are not differentiable.
     clouds.push(clouds[0].clone());
     let distances = pairs_among(5)
         .map(|pair| if pair == (0, 4) { 0.0 } else { 0.7 })
@@ -73,7 +73,7 @@ fn case(seed: u64) -> Case {
         distances,
     });
     let batch = Batch::new(
-        [(&group, &Turn::IDENTITY)].into_iter(),
+        [(&group, &Symmetry::IDENTITY)].into_iter(),
         &group.clouds[1].points,
     );
     Case {
@@ -86,12 +86,12 @@ fn case(seed: u64) -> Case {
 fn pass<O: Ops<Cpu>>(network: &Network, batch: &Batch, is_head_only: bool) -> Pass {
     let device = &Cpu::default();
     let clouds = O::load(device, &batch.clouds);
-    let terms = Terms {
+    let options = PassOptions {
         standardise: &network.standardise,
         floor: 0.05,
         is_head_only,
     };
-    Pass::run::<_, O>(device, network, batch, &clouds, terms).unwrap()
+    Pass::run::<_, O>(device, network, batch, &clouds, options).unwrap()
 }
 
 /// Without dfdx's `cpu` feature its matmul is silently wrong, and so this fails.
@@ -138,13 +138,11 @@ fn the_graph_computes_what_the_core_does() {
 }
 
 #[test]
-fn fused_operations_give_the_slopes_of_plain_ones() {
+fn fused_operations_give_the_gradients_of_plain_ones() {
     for seed in 0..36 {
         let Case { network, batch, .. } = case(seed);
-        let (plain, fused) = (
-            pass::<Plain>(&network, &batch, false),
-            pass::<Fused>(&network, &batch, false),
-        );
+        let plain = pass::<Plain>(&network, &batch, false);
+        let fused = pass::<Fused>(&network, &batch, false);
         let values = |layers: Vec<Layer>| {
             layers
                 .into_iter()
@@ -152,7 +150,7 @@ fn fused_operations_give_the_slopes_of_plain_ones() {
                 .flatten()
         };
         let (mut difference, mut size) = (0.0, 0.0);
-        for (plain, fused) in values(plain.slopes).zip(values(fused.slopes)) {
+        for (plain, fused) in values(plain.gradients).zip(values(fused.gradients)) {
             difference += (plain - fused).powi(2);
             size += plain * plain;
         }
@@ -164,10 +162,11 @@ fn fused_operations_give_the_slopes_of_plain_ones() {
 }
 
 #[test]
-fn a_head_that_learns_alone_has_the_same_slopes() {
+fn a_head_that_learns_alone_has_the_same_gradients() {
     for seed in 0..8 {
         let Case { network, batch, .. } = case(seed);
-        let [all, head] = [false, true].map(|alone| pass::<Fused>(&network, &batch, alone).slopes);
+        let [all, head] =
+            [false, true].map(|alone| pass::<Fused>(&network, &batch, alone).gradients);
         assert!(
             head.len() == network.head.len() && all.ends_with(&head),
             "seed {seed}"
@@ -175,28 +174,29 @@ fn a_head_that_learns_alone_has_the_same_slopes() {
     }
 }
 
-/// An operand that lost its tape would silently stop a slope, in both kinds of operation alike.
+/// An operand that lost its tape would silently drop a gradient in both the fused and the plain
+/// operations, so comparing those cannot find it.
 #[test]
-fn every_layers_slope_matches_a_finite_difference() {
+fn every_layers_gradient_matches_a_finite_difference() {
     for seed in [1, 2, 3, 9] {
         let Case { network, batch, .. } = case(seed);
-        let total_and_slopes = |network: &Network| {
+        let total_and_gradients = |network: &Network| {
             let parameters = Parameters::new(&Cpu::default(), network, false);
             let forward = parameters.forward::<Fused>(&batch, &batch.clouds, &network.standardise);
             let total = (forward.estimates + forward.log_spreads * 0.1).sum::<(), _>();
-            (total.array(), parameters.slopes(&total.backward()))
+            (total.array(), parameters.gradients(&total.backward()))
         };
-        for (index, slope) in total_and_slopes(&network).1.into_iter().enumerate() {
-            let norm = slope.weights.iter().map(|x| x * x).sum::<f32>().sqrt();
+        for (index, gradient) in total_and_gradients(&network).1.into_iter().enumerate() {
+            let norm = gradient.weights.iter().map(|x| x * x).sum::<f32>().sqrt();
             let step = (1e-4 / norm).min(0.02);
             let total_at = |step: f32| {
                 let mut moved = network.clone();
                 let weights = &mut moved.layers_mut().swap_remove(index).weights;
                 weights
                     .iter_mut()
-                    .zip(&slope.weights)
-                    .for_each(|(w, slope)| *w += step * slope / norm);
-                total_and_slopes(&moved).0
+                    .zip(&gradient.weights)
+                    .for_each(|(w, gradient)| *w += step * gradient / norm);
+                total_and_gradients(&moved).0
             };
             let measured = (total_at(step) - total_at(-step)) / (2.0 * step);
             assert!(
@@ -207,16 +207,16 @@ fn every_layers_slope_matches_a_finite_difference() {
     }
 }
 
-/// The card's whole path, wide resident batches included, on the CPU.
+/// The GPU's whole path, wide resident batches included, on the CPU.
 #[test]
-fn a_cards_batches_train_a_network() {
+fn a_gpus_batches_train_a_network() {
     let rng = &mut ChaCha8Rng::seed_from_u64(0);
     let mut cloud = |_| {
         let (count, width) = (rng.random_range(3..8), rng.random_range(0.5..2.0));
         let values = (0..2 * count).map(|_| rng.random_range(-width..width));
-        Ok((String::new(), crate::Cloud::new(2, values.collect(), None)?))
+        crate::Cloud::new(2, values.collect(), None).unwrap()
     };
-    let corpus = crate::pairs::Corpus::new((0..200).map(&mut cloud), None, 0).unwrap();
+    let corpus = crate::pairs::Corpus::unnamed((0..200).map(&mut cloud), 0).unwrap();
     let options = super::Options {
         widths: Widths {
             encoder: vec![16],
@@ -233,7 +233,7 @@ fn a_cards_batches_train_a_network() {
     let score = trained.evaluation.scores[0];
     assert!(
         trained.record.steps > 256,
-        "the deck must fill and turn over"
+        "the batch cache must fill and evict"
     );
     assert!(score.error < 0.6 * score.lower_bound_error, "{score:?}");
 }

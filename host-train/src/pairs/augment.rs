@@ -1,11 +1,11 @@
-//! New clouds from old: samples, and copies with the small changes that a sensor would see.
+//! Data augmentation: samples, and copies with the small changes that a sensor would see.
 
 use crate::cloud::Narrowed;
 use rand::seq::index;
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
-/// Above this many dimensions, axes are features and not space, so clouds are not turned.
+/// Above this many dimensions, axes are features and not space, so clouds are not rotated.
 const MAX_SPATIAL_DIMS: usize = 6;
 
 /// `count` of the cloud's points, or all if it has no more.
@@ -25,7 +25,7 @@ pub fn jitter(cloud: &mut Narrowed, amount: f32, rng: &mut impl Rng) {
         .for_each(|x| *x += deviation * normal(rng));
 }
 
-/// Turns, stretches and shifts the cloud about its mean, each by about `amount`.
+/// Rotates, stretches and shifts the cloud about its mean, each by about `amount`.
 pub fn deform(cloud: &mut Narrowed, amount: f32, rng: &mut impl Rng) {
     let dims = cloud.dims;
     let (mean, spread) = cloud.moments();
@@ -33,7 +33,7 @@ pub fn deform(cloud: &mut Narrowed, amount: f32, rng: &mut impl Rng) {
     let axes: Vec<[f32; 2]> = (0..dims)
         .map(|_| [(0.5 * amount * normal(rng)).exp(), shift * normal(rng)])
         .collect();
-    let turn = (2..=MAX_SPATIAL_DIMS).contains(&dims).then(|| {
+    let rotation = (2..=MAX_SPATIAL_DIMS).contains(&dims).then(|| {
         (
             index::sample(rng, dims, 2).into_vec(),
             (amount * normal(rng)).sin_cos(),
@@ -41,7 +41,7 @@ pub fn deform(cloud: &mut Narrowed, amount: f32, rng: &mut impl Rng) {
     });
     for point in cloud.coordinates.chunks_exact_mut(dims) {
         point.iter_mut().zip(&mean).for_each(|(x, mean)| *x -= mean);
-        if let Some((plane, (sin, cos))) = &turn {
+        if let Some((plane, (sin, cos))) = &rotation {
             let (x, y) = (point[plane[0]], point[plane[1]]);
             (point[plane[0]], point[plane[1]]) = (cos * x - sin * y, sin * x + cos * y);
         }

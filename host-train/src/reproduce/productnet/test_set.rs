@@ -1,6 +1,6 @@
 //! The test pairs that every column of a row is scored and timed on.
 
-use super::sets::Recipe;
+use super::sets::Protocol;
 use crate::eval::quantile;
 use crate::model::Sizes;
 use crate::pairs::{Group, Kind, Labelled, Sampler};
@@ -13,14 +13,14 @@ use serde::{Deserialize, Serialize};
 use std::time::Instant;
 
 /// Pairs of the test clouds: at seen sizes, at unseen sizes, and then at each plotted size.
-pub struct Exam<'a> {
+pub struct TestSet<'a> {
     parts: Vec<Labelled<'a>>,
-    recipe: Recipe,
+    protocol: Protocol,
 }
 
 /// How a method did. An error is a mean of `|estimate - truth| / truth`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Marks {
+pub struct Scores {
     /// The pairs at the sizes that were trained on.
     pub pairs: usize,
     /// The error at those sizes.
@@ -35,24 +35,17 @@ pub struct Marks {
     pub milliseconds: f32,
 }
 
-impl<'a> Exam<'a> {
+impl<'a> TestSet<'a> {
     /// Labels `count` pairs at the seen sizes, and fewer at the others.
     pub fn new(
         sampler: Sampler<'a>,
-        recipe: Recipe,
+        protocol: Protocol,
         count: usize,
         rng: &mut impl Rng,
     ) -> Result<Self> {
-        let plotted = recipe.plotted.iter().map(|&size| {
-            (
-                Sizes {
-                    min: size,
-                    max: size,
-                },
-                16,
-            )
-        });
-        let parts = [(recipe.seen, 1), (recipe.unseen, 4)]
+        let exactly = |max| Sizes { min: max, max };
+        let plotted = protocol.plotted.iter().map(|&size| (exactly(size), 16));
+        let parts = [(protocol.seen, 1), (protocol.unseen, 4)]
             .into_iter()
             .chain(plotted);
         let parts = parts.map(|(sizes, divisor)| (Some(sizes), count.div_ceil(divisor)));
@@ -66,16 +59,17 @@ impl<'a> Exam<'a> {
         };
         Ok(Self {
             parts: parts.map(label).collect::<Result<_>>()?,
-            recipe,
+            protocol,
         })
     }
 
-    /// Scores a method on one in `divisor` of the pairs. It gets a workspace to grow.
-    pub fn mark(
+    /// Scores a method on one in `divisor` of the pairs. The method gets a workspace that it may
+    /// grow.
+    pub fn score(
         &self,
         divisor: usize,
         estimate: impl Fn(&Group, &mut Vec<Word>) -> Result<f32> + Sync,
-    ) -> Result<Marks> {
+    ) -> Result<Scores> {
         let run = |workspace: &mut Vec<Word>, pair: Group| {
             let start = Instant::now();
             let error = (estimate(&pair, workspace)? / pair.distances[0] - 1.0).abs();
@@ -91,11 +85,11 @@ impl<'a> Exam<'a> {
         let mean = |values: &[f32]| values.iter().sum::<f32>() / values.len() as f32;
         let (seen, error) = (&parts[0].0, mean(&parts[0].0));
         let squares: Vec<f32> = seen.iter().map(|each| (each - error).powi(2)).collect();
-        let plotted = self.recipe.plotted.iter().copied().zip(&parts[2..]);
+        let plotted = self.protocol.plotted.iter().copied().zip(&parts[2..]);
         let largest = plotted
             .clone()
-            .find(|(size, _)| *size == self.recipe.seen.max);
-        Ok(Marks {
+            .find(|(size, _)| *size == self.protocol.seen.max);
+        Ok(Scores {
             pairs: seen.len(),
             error,
             deviation: mean(&squares).sqrt(),

@@ -1,6 +1,7 @@
-//! The pairs of clouds that GPW is measured on.
+//! Synthetic pairs of clouds in many dimensions, on which GPW is measured.
 
 use crate::cloud::Narrowed;
+use nalgebra::{DMatrix, DVector};
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::StandardNormal;
@@ -17,10 +18,10 @@ const HARMONICS: usize = 5;
 /// The noise on each axis of curved data.
 const THICKNESS: f32 = 0.02;
 
-/// A recipe for two clouds.
+/// A distribution of pairs of clouds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Data {
+pub enum Synthetic {
     /// The paper's: two centred Gaussians, each with a random covariance of rank 5.
     Gaussians,
     /// The same, with standard normal noise on every axis.
@@ -33,29 +34,31 @@ pub enum Data {
     Curve,
 }
 
-impl Data {
+impl Synthetic {
     /// Draws a pair with at least 10 `dims`. The same seed gives the same one.
     pub fn pair(self, points: usize, dims: usize, seed: u64) -> [Narrowed; 2] {
         let rng = &mut ChaCha8Rng::seed_from_u64(seed);
         let (shared, noise) = match self {
             Self::Spheres => (orthonormal(SPHERE_DIMS, dims, rng), THICKNESS),
             Self::Curve => (orthonormal(2 * HARMONICS, dims, rng), THICKNESS),
-            _ => (Vec::new(), f32::from(self == Self::NoisyGaussians)),
+            _ => (
+                DMatrix::zeros(0, 0),
+                f32::from(self == Self::NoisyGaussians),
+            ),
         };
         [0.0, 1.0].map(|side: f32| {
-            let own: Vec<Vec<f32>> = (0..RANK).map(|_| normal(dims, rng)).collect();
+            let own = normal_matrix(dims, RANK, rng);
             let mut coordinates = Vec::new();
             for _ in 0..points {
                 let point = match self {
-                    Self::Gaussians | Self::NoisyGaussians => combine(&normal(RANK, rng), &own),
+                    Self::Gaussians | Self::NoisyGaussians => &own * normal(RANK, rng),
                     Self::Hypercube => hypercube(dims, 2.0 * side, rng),
                     Self::Spheres => {
-                        combine(&resized(normal(SPHERE_DIMS, rng), 1.0 + side), &shared)
+                        &shared * (normal(SPHERE_DIMS, rng).normalize() * (1.0 + side))
                     }
-                    Self::Curve => combine(&curve(PI * (side + rng.random::<f32>())), &shared),
+                    Self::Curve => &shared * curve(PI * (side + rng.random::<f32>())),
                 };
-                let noisy = point.iter().zip(normal(dims, rng));
-                coordinates.extend(noisy.map(|(x, error)| x + noise * error));
+                coordinates.extend(&(point + normal(dims, rng) * noise));
             }
             Narrowed {
                 dims,
@@ -67,50 +70,25 @@ impl Data {
     }
 }
 
-fn hypercube(dims: usize, push: f32, rng: &mut impl Rng) -> Vec<f32> {
-    let mut point: Vec<f32> = (0..dims).map(|_| rng.random_range(-1.0..1.0)).collect();
-    point[..FRAGMENTED]
-        .iter_mut()
-        .for_each(|x| *x += push * x.signum());
+fn hypercube(dims: usize, push: f32, rng: &mut impl Rng) -> DVector<f32> {
+    let mut point = DVector::<f32>::from_fn(dims, |_, _| rng.random_range(-1.0..1.0));
+    (point.rows_mut(0, FRAGMENTED)).apply(|x| *x += push * x.signum());
     point
 }
 
-fn curve(angle: f32) -> Vec<f32> {
+fn curve(angle: f32) -> DVector<f32> {
     let angles = (1..=HARMONICS).map(|harmonic| harmonic as f32 * angle);
-    angles
-        .flat_map(|angle| [angle.cos(), angle.sin()])
-        .collect()
+    DVector::from_iterator(2 * HARMONICS, angles.flat_map(|t| [t.cos(), t.sin()]))
 }
 
-fn normal(len: usize, rng: &mut impl Rng) -> Vec<f32> {
-    (0..len).map(|_| rng.sample(StandardNormal)).collect()
+fn normal(len: usize, rng: &mut impl Rng) -> DVector<f32> {
+    DVector::from_fn(len, |_, _| rng.sample(StandardNormal))
 }
 
-fn dot(a: &[f32], b: &[f32]) -> f32 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+fn normal_matrix(rows: usize, columns: usize, rng: &mut impl Rng) -> DMatrix<f32> {
+    DMatrix::from_fn(rows, columns, |_, _| rng.sample(StandardNormal))
 }
 
-fn resized(vector: Vec<f32>, length: f32) -> Vec<f32> {
-    let gain = length / dot(&vector, &vector).sqrt();
-    vector.into_iter().map(|x| gain * x).collect()
-}
-
-fn combine(amounts: &[f32], axes: &[Vec<f32>]) -> Vec<f32> {
-    let along = |at: usize| amounts.iter().zip(axes).map(|(x, axis)| x * axis[at]).sum();
-    (0..axes[0].len()).map(along).collect()
-}
-
-fn orthonormal(count: usize, dims: usize, rng: &mut impl Rng) -> Vec<Vec<f32>> {
-    let mut axes: Vec<Vec<f32>> = Vec::new();
-    for _ in 0..count {
-        let mut next = normal(dims, rng);
-        for axis in &axes {
-            let overlap = dot(axis, &next);
-            next.iter_mut()
-                .zip(axis)
-                .for_each(|(x, a)| *x -= overlap * a);
-        }
-        axes.push(resized(next, 1.0));
-    }
-    axes
+fn orthonormal(count: usize, dims: usize, rng: &mut impl Rng) -> DMatrix<f32> {
+    normal_matrix(dims, count, rng).qr().q()
 }

@@ -3,8 +3,8 @@
 use super::examples::Normaliser;
 use crate::cloud::Narrowed;
 use crate::eval::relative_centre;
-use crate::network::{FixedFrame, Network};
-use crate::pairs::{Corpus, Stretches};
+use crate::network::FixedFrame;
+use crate::pairs::{Corpus, Segments};
 use crate::train::ops::Points;
 use anyhow::{Context, Result};
 use rand::{Rng, RngExt};
@@ -12,7 +12,7 @@ use rand::{Rng, RngExt};
 /// Points in the reference cloud.
 const REFERENCE_POINTS: usize = 96;
 
-pub fn clouds<'c>(corpus: &'c Corpus, from: &Stretches) -> Vec<&'c Narrowed> {
+pub fn clouds<'c>(corpus: &'c Corpus, from: &Segments) -> Vec<&'c Narrowed> {
     from.indices()
         .map(|index| &corpus.clouds()[index])
         .collect()
@@ -48,22 +48,22 @@ pub fn fixed_frame(clouds: &[&Narrowed], origin: &[f64]) -> Result<FixedFrame> {
 }
 
 /// A sample of normalised points from all the clouds, one after another.
-pub struct Typical {
+pub struct PointSample {
     pub points: Vec<f32>,
     dims: usize,
 }
 
-impl Typical {
+impl PointSample {
     pub fn new(clouds: &[&Narrowed], normaliser: &Normaliser, rng: &mut impl Rng) -> Self {
-        const POINTS_A_CLOUD: usize = 16;
+        const POINTS_PER_CLOUD: usize = 16;
         let dims = clouds[0].dims;
         let draws = (12_000 / dims).clamp(REFERENCE_POINTS, 3000);
-        let mut points = vec![Vec::new(); POINTS_A_CLOUD];
+        let mut points = vec![Vec::new(); POINTS_PER_CLOUD];
         for _ in 0..draws {
             let cloud = normaliser
                 .cloud(clouds[rng.random_range(0..clouds.len())].clone())
                 .points;
-            // In turn, so that any run of the sample comes from many clouds.
+            // Interleaved, so that any run of the sample comes from many clouds.
             for points in &mut points {
                 points.extend(
                     &cloud.coordinates[rng.random_range(0..cloud.weights.len()) * dims..][..dims],
@@ -76,8 +76,9 @@ impl Typical {
         }
     }
 
-    /// In many dimensions each coordinate is small, and a shorter reach quantises it more finely.
-    pub fn reach(&self, most: f32) -> f32 {
+    /// The limit that inputs are clamped to, at most `most`. In many dimensions each coordinate is
+    /// small, and a lower limit quantises it more finely.
+    pub fn input_limit(&self, most: f32) -> f32 {
         (3.0 * self
             .points
             .iter()
@@ -85,12 +86,7 @@ impl Typical {
         .min(most)
     }
 
-    /// Gives the network the points that its quantiser needs.
-    pub fn lend_to(&self, network: &mut Network) {
-        network.typical_points = self.first(512).to_vec();
-    }
-
-    /// The cloud that every other's features are measured against.
+    /// The reference cloud, whose features are subtracted from every other cloud's.
     pub fn reference(&self) -> Points {
         Points {
             coordinates: self.first(REFERENCE_POINTS).to_vec(),
@@ -98,7 +94,7 @@ impl Typical {
         }
     }
 
-    fn first(&self, points: usize) -> &[f32] {
+    pub fn first(&self, points: usize) -> &[f32] {
         &self.points[..self.points.len().min(points * self.dims)]
     }
 }

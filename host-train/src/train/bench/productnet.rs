@@ -1,16 +1,16 @@
 //! A ProductNet's training step, as a [`Trial`].
 
-use super::examples::{Batch, Examples, Normaliser, Pair};
-use super::feed::CLOUDS_A_SHARD;
-use super::pass::{Pass, Terms};
-use super::symmetry::Turn;
-use super::{fit, survey};
+use super::{Step, Trial, describe};
 use crate::network::{Arch, Network, Preset};
 use crate::pairs::{GROUP, Group};
 use crate::train::Hardware;
-use crate::train::hardware::Work;
+use crate::train::hardware::DeviceTask;
 use crate::train::ops::Ops;
-use crate::train::trial::{Step, Trial, describe};
+use crate::train::productnet::examples::{Batch, Examples, Normaliser, Pair};
+use crate::train::productnet::loader::CLOUDS_PER_SHARD;
+use crate::train::productnet::pass::{Pass, PassOptions};
+use crate::train::productnet::symmetry::Symmetry;
+use crate::train::productnet::{fit, inputs};
 use anyhow::Result;
 use cloudgap_core::Metric;
 use dfdx::prelude::*;
@@ -20,14 +20,14 @@ use serde_json::{Value, json};
 const FLOOR: f32 = 0.05;
 
 /// A step of the default network or the paper's, on `groups` that fill whole shards of 32 clouds.
-pub fn trial(arch: Arch, groups: Vec<Group>, hardware: Hardware) -> Result<Trial> {
+pub fn productnet(arch: Arch, groups: Vec<Group>, hardware: Hardware) -> Result<Trial> {
     let (rng, first) = (&mut ChaCha8Rng::seed_from_u64(0), &groups[0].clouds[0]);
     let origin = vec![0.0; first.dims];
     let network = match arch {
         Arch::Default => Network::random(Metric::W1, first.dims, &Preset::Default.widths(), rng),
         arch => {
             let mut network = Network::from_paper(arch, Metric::W1, first.dims, first.len(), rng);
-            network.frame = Some(survey::fixed_frame(&[first], &origin)?);
+            network.frame = Some(inputs::fixed_frame(&[first], &origin)?);
             network
                 .standardise
                 .fill([0.0, (first.len() as f32).recip()]);
@@ -36,14 +36,14 @@ pub fn trial(arch: Arch, groups: Vec<Group>, hardware: Hardware) -> Result<Trial
     };
     let normaliser = Normaliser::new(&network, &origin);
     let groups: Vec<Examples> = groups.into_iter().map(|g| normaliser.group(g)).collect();
-    let unturned = Turn::IDENTITY;
+    let identity = Symmetry::IDENTITY;
     let batch = |some: &[Examples]| {
-        let turned = some.iter().zip(std::iter::repeat(&unturned));
-        Batch::new(turned, &groups[0].clouds[0].points)
+        let transformed = some.iter().zip(std::iter::repeat(&identity));
+        Batch::new(transformed, &groups[0].clouds[0].points)
     };
-    let shard = match hardware.is_wide() {
+    let shard = match hardware.is_gpu() {
         true => groups.len(),
-        false => CLOUDS_A_SHARD / GROUP,
+        false => CLOUDS_PER_SHARD / GROUP,
     };
     hardware.run(Setup {
         description: description(&network, &batch(&groups)),
@@ -58,7 +58,7 @@ struct Setup {
     network: Network,
 }
 
-impl Work for Setup {
+impl DeviceTask for Setup {
     type Output = Trial;
 
     fn run<D: Device<f32>, O: Ops<D>>(self, device: &D) -> Result<Trial> {
@@ -72,24 +72,24 @@ impl Work for Setup {
             (shards.into_iter().map(load).collect(), device.clone());
         let mut optimiser = fit::optimiser(&network, 1.0, 10_000);
         let step = move || {
-            let terms = Terms {
+            let options = PassOptions {
                 standardise: &network.standardise,
                 floor: FLOOR,
                 is_head_only: false,
             };
             let pass = |(clouds, batch): &(O::Clouds, Batch)| {
-                Pass::run::<D, O>(&device, &network, batch, clouds, terms)
+                Pass::run::<D, O>(&device, &network, batch, clouds, options)
             };
             let passes: Vec<Pass> = shards.iter().map(pass).collect::<Result<_>>()?;
             let share = (passes.len() as f32).recip();
-            let mut slopes = Pass::total(passes.iter());
-            let values = slopes
+            let mut gradients = Pass::total(passes.iter());
+            let values = gradients
                 .iter_mut()
                 .flat_map(|l| [&mut l.weights, &mut l.biases]);
-            values.flatten().for_each(|slope| *slope *= share);
-            optimiser.step(network.layers_mut(), slopes.clone())?;
+            values.flatten().for_each(|gradient| *gradient *= share);
+            optimiser.step(network.layers_mut(), gradients.clone())?;
             let loss = share * passes.iter().map(|pass| pass.loss).sum::<f32>();
-            Ok(Step { loss, slopes })
+            Ok(Step { loss, gradients })
         };
         Ok(Trial {
             description,
