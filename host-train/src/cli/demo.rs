@@ -27,6 +27,12 @@ const SCANS_PER_BUILDING: usize = 150;
 /// The first line of the scans, by which a later demo knows that it may replace the files.
 const BANNER: &str = "# Simulated by `cloudgap demo`.";
 
+const HEADING: &str = "\
+W1 distance in metres, between scans of a building that the model never saw:
+
+  scans          exact  estimate     likely range     proven range
+";
+
 const EXAMPLES: &str = "\
 Examples:
   cloudgap demo
@@ -134,14 +140,7 @@ fn save_scans(path: &Path, scans: &[Cloud]) -> Result<()> {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "\n{}", self.model)?;
-        writeln!(
-            f,
-            "W1 distance in metres, between scans of a building that the model never saw:\n"
-        )?;
-        writeln!(
-            f,
-            "  scans          exact  estimate     likely range     proven range"
-        )?;
+        f.write_str(HEADING)?;
         for pair in &self.pairs {
             let kind = match pair.kind {
                 Kind::Random => "any two",

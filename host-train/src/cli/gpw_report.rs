@@ -5,7 +5,6 @@ use super::model_report::{
 };
 use crate::compare::metric_name;
 use crate::gpw::{Cost, Record, Score};
-
 use cloudgap_core::Gpw;
 use cloudgap_core::kernel::dense::Activation;
 use serde::Serialize;

@@ -6,7 +6,6 @@ use crate::network::{DIVERGED, Layer, Precision, pack_stack};
 use anyhow::{Result, ensure};
 use cloudgap_core::gpw::{Rounding, Settings};
 use cloudgap_core::kernel::Isa;
-
 use cloudgap_core::kernel::math::ROUNDOFF;
 use cloudgap_core::model::Tag;
 
@@ -22,12 +21,10 @@ impl Map {
 
     /// The same, with more sections.
     pub(crate) fn export_with(&self, mut sections: Sections) -> Result<ModelFile> {
-        let parameters = self.layers.iter().flat_map(|l| [&l.weights, &l.biases]);
-        let values = parameters.chain([&self.centre]).chain(&self.gains);
-        ensure!(
-            values.flatten().all(|value| value.is_finite()) && self.radius.is_finite(),
-            DIVERGED
-        );
+        let parameters = self.layers.iter().flat_map(Layer::parameters);
+        let inputs = self.centre.iter().chain(self.gains.iter().flatten());
+        let mut values = parameters.chain(inputs).chain([&self.radius]);
+        ensure!(values.all(|value| value.is_finite()), DIVERGED);
         let layers = non_expansive(&self.layers);
         let words = pack_stack(&layers, self.activation, Precision::F32);
         let settings = Settings {
@@ -60,7 +57,7 @@ fn non_expansive(layers: &[Layer]) -> Vec<Layer> {
             && norm > 1.0
         {
             let factor = (1.0 / norm) as f32 * (1.0 - 2.0 * f32::EPSILON);
-            layer.weights.iter_mut().for_each(|w| *w *= factor);
+            layer.scale(factor);
             shrunk *= factor;
         }
         layer.biases.iter_mut().for_each(|bias| *bias *= shrunk);

@@ -93,15 +93,10 @@ impl Network {
     }
 
     fn is_finite(&self) -> bool {
-        let layers = self
-            .vector_stacks()
-            .into_iter()
-            .flat_map(|(_, layers)| layers)
-            .chain(&self.encoder);
-        let values = layers.flat_map(|layer| layer.weights.iter().chain(&layer.biases));
-        values
-            .chain(self.standardise.as_flattened())
-            .all(|value| value.is_finite())
+        let layers = self.vector_stacks().into_iter().flat_map(|stack| stack.1);
+        let parameters = layers.chain(&self.encoder).flat_map(Layer::parameters);
+        let mut values = parameters.chain(self.standardise.as_flattened());
+        values.all(|value| value.is_finite())
     }
 }
 

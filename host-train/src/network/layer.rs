@@ -40,16 +40,13 @@ impl Layer {
         }
     }
 
-    /// Adds a layer of the same size.
-    pub(crate) fn add(&mut self, other: &Self) {
-        for (sums, values) in [
-            (&mut self.weights, &other.weights),
-            (&mut self.biases, &other.biases),
-        ] {
-            sums.iter_mut()
-                .zip(values)
-                .for_each(|(sum, value)| *sum += value);
-        }
+    /// Its weights, and then its biases.
+    pub(crate) fn parameters(&self) -> impl Iterator<Item = &f32> {
+        self.weights.iter().chain(&self.biases)
+    }
+
+    pub(crate) fn parameters_mut(&mut self) -> impl Iterator<Item = &mut f32> {
+        self.weights.iter_mut().chain(&mut self.biases)
     }
 
     /// Values in.
@@ -75,14 +72,14 @@ impl Layer {
             .copied()
     }
 
-    pub(super) fn scale(&mut self, factor: f32) {
+    pub(crate) fn scale(&mut self, factor: f32) {
         self.weights.iter_mut().for_each(|weight| *weight *= factor);
     }
 
     /// PyTorch's default: every value uniform within one over the root of the inputs.
     pub(super) fn start_as_pytorch(&mut self, rng: &mut impl Rng) {
         let limit = (self.inputs() as f32).sqrt().recip();
-        let values = self.weights.iter_mut().chain(&mut self.biases);
+        let values = self.parameters_mut();
         values.for_each(|value| *value = rng.random_range(-limit..limit));
     }
 
@@ -104,12 +101,7 @@ impl Layer {
             .map(length)
             .map(|length| if length > 0.0 { length } else { 1.0 });
         let lengths: Vec<f32> = lengths.collect();
-        for (value, length) in self
-            .weights
-            .iter_mut()
-            .chain(&mut self.biases)
-            .zip(lengths.iter().cycle())
-        {
+        for (value, length) in self.parameters_mut().zip(lengths.iter().cycle()) {
             *value /= length;
         }
         lengths

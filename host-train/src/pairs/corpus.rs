@@ -9,7 +9,7 @@ use rand::{Rng, RngExt, SeedableRng, rngs::ChaCha8Rng};
 use std::ops::Range;
 
 /// The most points in a cloud that is labelled. An exact solve of that size takes about a second.
-pub const MAX_POINTS: usize = 4096;
+const MAX_POINTS: usize = 4096;
 
 /// Without a choice of sizes, clouds that are larger than these are subsampled to them.
 const DEFAULT_SIZES: Sizes = Sizes { min: 50, max: 400 };

@@ -4,7 +4,7 @@ mod augment;
 mod corpus;
 
 pub(crate) use augment::sample;
-pub use corpus::{Corpus, MAX_POINTS, Segments};
+pub use corpus::{Corpus, Segments};
 
 use crate::cloud::Narrowed;
 use crate::model::Sizes;

@@ -41,10 +41,8 @@ impl Synthetic {
         let (shared, noise) = match self {
             Self::Spheres => (orthonormal(SPHERE_DIMS, dims, rng), THICKNESS),
             Self::Curve => (orthonormal(2 * HARMONICS, dims, rng), THICKNESS),
-            _ => (
-                DMatrix::zeros(0, 0),
-                f32::from(self == Self::NoisyGaussians),
-            ),
+            Self::NoisyGaussians => (DMatrix::zeros(0, 0), 1.0),
+            _ => (DMatrix::zeros(0, 0), 0.0),
         };
         [0.0, 1.0].map(|side: f32| {
             let own = normal_matrix(dims, RANK, rng);

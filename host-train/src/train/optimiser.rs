@@ -115,16 +115,12 @@ impl Optimiser {
             gradient.iter_mut().for_each(|value| *value *= gain);
             let direction = state.direction(&gradient, taken);
             let (weights, biases) = direction.split_at(layer.weights.len());
-            layer
-                .weights
-                .iter_mut()
-                .zip(weights)
-                .for_each(|(weight, step)| *weight = kept * *weight - rate * step);
-            layer
-                .biases
-                .iter_mut()
-                .zip(biases)
-                .for_each(|(bias, step)| *bias -= rate * step);
+            for (weight, step) in layer.weights.iter_mut().zip(weights) {
+                *weight = kept * *weight - rate * step;
+            }
+            for (bias, step) in layer.biases.iter_mut().zip(biases) {
+                *bias -= rate * step;
+            }
         });
         Ok(())
     }
@@ -237,9 +233,7 @@ struct Basis {
 
 impl Basis {
     fn new(len: usize) -> Self {
-        let identity: Vec<f32> = (0..len * len)
-            .map(|at| f32::from(at % (len + 1) == 0))
-            .collect();
+        let identity: Vec<f32> = nalgebra::DMatrix::identity(len, len).data.into();
         Self {
             len,
             covariance: vec![0.0; len * len],
@@ -253,12 +247,8 @@ impl Basis {
         self.covariance
             .iter_mut()
             .for_each(|x| *x = *x * kept + 1e-25);
-        multiply(
-            View::transposed(rows, self.len),
-            rows,
-            &mut self.covariance,
-            self.len,
-        );
+        let columns = View::transposed(rows, self.len);
+        multiply(columns, rows, &mut self.covariance, self.len);
     }
 
     /// One step of orthogonal iteration. Returns the old index of each vector, by falling
@@ -291,12 +281,8 @@ impl Basis {
             for _ in 0..if index > 0 { 2 } else { 0 } {
                 let mut overlaps = product(View::new(&vector, len), &self.as_columns, len);
                 overlaps.iter_mut().for_each(|overlap| *overlap = -*overlap);
-                multiply(
-                    View::new(&overlaps[..index], index),
-                    &rows,
-                    &mut vector,
-                    len,
-                );
+                let overlaps = View::new(&overlaps[..index], index);
+                multiply(overlaps, &rows, &mut vector, len);
             }
             let gain = (dot(&vector, &vector) + 1e-36).sqrt().recip();
             rows.extend(vector.iter().map(|x| x * gain));

@@ -11,7 +11,6 @@ use crate::simulate::Synthetic;
 use crate::train::gpw::{Options, fit_pair};
 use anyhow::Result;
 use cloudgap_core::Metric;
-
 use rayon::prelude::*;
 use serde::Serialize;
 

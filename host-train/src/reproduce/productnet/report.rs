@@ -1,7 +1,6 @@
 //! The cells as the paper's tables and figures.
 
 use super::{Cell, Column, Row};
-
 use crate::plot::{Figure, Line, log_log};
 use crate::text::rounded;
 use clap::ValueEnum;
@@ -37,7 +36,7 @@ impl Column {
 }
 
 impl Row {
-    /// Its set's name, with a score if the data is not the paper's.
+    /// Its set's name, with a note if the data is not the paper's.
     pub fn name(&self) -> String {
         match self.source.is_stand_in {
             true => format!("{} (stand-in)", self.set),

@@ -8,7 +8,6 @@ use crate::train::gpw::ascent::Ascent;
 use crate::train::gpw::init::{self, CONVERGED, Init};
 use crate::train::gpw::paper::Algorithm;
 use crate::train::gpw::problem::Problem;
-
 use anyhow::Result;
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use serde_json::json;

@@ -29,8 +29,8 @@ impl Trial {
 impl Step {
     /// All the gradients: for each layer, its weights' and then its biases'.
     pub fn flat(&self) -> Vec<f32> {
-        let parts = self.gradients.iter().flat_map(|l| [&l.weights, &l.biases]);
-        parts.flatten().copied().collect()
+        let values = self.gradients.iter().flat_map(Layer::parameters);
+        values.copied().collect()
     }
 
     /// The relative differences of another loss, and of other flat gradients, from these.

@@ -1,7 +1,7 @@
 //! A ProductNet's training step, as a [`Trial`].
 
 use super::{Step, Trial, describe};
-use crate::network::{Arch, Network, Preset};
+use crate::network::{Arch, Layer, Network, Preset};
 use crate::pairs::{GROUP, Group};
 use crate::train::Hardware;
 use crate::train::hardware::DeviceTask;
@@ -83,10 +83,8 @@ impl DeviceTask for Setup {
             let passes: Vec<Pass> = shards.iter().map(pass).collect::<Result<_>>()?;
             let share = (passes.len() as f32).recip();
             let mut gradients = Pass::total(passes.iter());
-            let values = gradients
-                .iter_mut()
-                .flat_map(|l| [&mut l.weights, &mut l.biases]);
-            values.flatten().for_each(|gradient| *gradient *= share);
+            let values = gradients.iter_mut().flat_map(Layer::parameters_mut);
+            values.for_each(|gradient| *gradient *= share);
             optimiser.step(network.layers_mut(), gradients.clone())?;
             let loss = share * passes.iter().map(|pass| pass.loss).sum::<f32>();
             Ok(Step { loss, gradients })

@@ -10,18 +10,13 @@ use dfdx::prelude::*;
 use send_wrapper::SendWrapper;
 use std::marker::PhantomData;
 
-/// Given the projected points, returns the objective's gradient with respect to each.
-pub type Objective<'a> = &'a mut dyn FnMut(&Matrix) -> Result<Matrix>;
+/// Given the projected points, returns the loss's gradient with respect to each.
+pub type Loss<'a> = &'a mut dyn FnMut(&Matrix) -> Result<Matrix>;
 
 /// Points that are ready for passes through any map.
 pub trait Graph: Send + Sync {
-    /// Projects the points, and gives the objective's gradient in each layer.
-    fn pass(
-        &self,
-        layers: &[Layer],
-        hidden: Activation,
-        objective: Objective,
-    ) -> Result<Vec<Layer>>;
+    /// Projects the points, and gives the loss's gradient for each layer.
+    fn pass(&self, layers: &[Layer], hidden: Activation, loss: Loss) -> Result<Vec<Layer>>;
 }
 
 /// Puts each matrix of points on the device. A GPU's graphs must stay on this thread.
@@ -52,24 +47,14 @@ struct DeviceGraph<D: Device<f32>, O> {
 }
 
 impl Graph for DeviceGraph<Cpu, Fused> {
-    fn pass(
-        &self,
-        layers: &[Layer],
-        hidden: Activation,
-        objective: Objective,
-    ) -> Result<Vec<Layer>> {
-        self.run(layers, hidden, objective)
+    fn pass(&self, layers: &[Layer], hidden: Activation, loss: Loss) -> Result<Vec<Layer>> {
+        self.run(layers, hidden, loss)
     }
 }
 
 impl<D: Device<f32>, O: Ops<D>> Graph for SendWrapper<DeviceGraph<D, O>> {
-    fn pass(
-        &self,
-        layers: &[Layer],
-        hidden: Activation,
-        objective: Objective,
-    ) -> Result<Vec<Layer>> {
-        self.run(layers, hidden, objective)
+    fn pass(&self, layers: &[Layer], hidden: Activation, loss: Loss) -> Result<Vec<Layer>> {
+        self.run(layers, hidden, loss)
     }
 }
 
@@ -82,17 +67,12 @@ impl<D: Device<f32>, O: Ops<D>> DeviceGraph<D, O> {
         }
     }
 
-    fn run(
-        &self,
-        layers: &[Layer],
-        hidden: Activation,
-        objective: Objective,
-    ) -> Result<Vec<Layer>> {
+    fn run(&self, layers: &[Layer], hidden: Activation, loss: Loss) -> Result<Vec<Layer>> {
         let chain = Chain::new(&self.device, layers);
         let projected = chain.forward::<O>(self.points.operand(), hidden);
         let latent =
             from_flat(projected.as_vec(), chain.padded).resize_vertically(chain.latent, 0.0);
-        let grads = chain.backward::<O>(projected, objective(&latent)?);
+        let grads = chain.backward::<O>(projected, loss(&latent)?);
         let mut gradients: Vec<Layer> = chain.layers.iter().map(|l| l.gradient(&grads)).collect();
         if let Some(last) = gradients.last_mut() {
             *last = with_outputs(last, chain.latent);
@@ -147,21 +127,17 @@ impl<D: Device<f32>> Chain<D> {
     }
 
     fn backward<O: Ops<D>>(&self, projected: Traced<D>, gradients: Matrix) -> Gradients<f32, D> {
-        O::backward(
-            projected,
-            gradients.resize_vertically(self.padded, 0.0).data.into(),
-        )
+        let padded = gradients.resize_vertically(self.padded, 0.0);
+        O::backward(projected, padded.data.into())
     }
 }
 
 fn with_outputs(layer: &Layer, outputs: usize) -> Layer {
     let mut biases = layer.biases.clone();
     biases.resize(outputs, 0.0);
+    let weights = weights_of(layer).resize_vertically(outputs, 0.0);
     Layer {
-        weights: weights_of(layer)
-            .resize_vertically(outputs, 0.0)
-            .data
-            .into(),
+        weights: weights.data.into(),
         biases,
     }
 }

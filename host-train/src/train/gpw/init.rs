@@ -1,7 +1,7 @@
 //! Initialisations for the ascent: subspaces for a linear map, and networks built from one.
 //!
 //! A max/min pair `(u, v)` keeps its sum `(u + v) / sqrt 2`, and takes the absolute value of its
-//! displacement `(u - v) / sqrt 2`. So in those coordinates a layer folds half of its axes at their
+//! difference `(u - v) / sqrt 2`. So in those coordinates a layer folds half of its axes at their
 //! offsets, and an axis whose offset clears the data passes unchanged.
 
 use super::linalg::{
@@ -89,10 +89,9 @@ pub fn network(
     let mut hidden = |weights: Matrix, offsets: Matrix| {
         // Axes that the data does not fill would have no gradient, and so would never be used.
         let noise = normalised(normal(width, weights.ncols(), rng));
+        let weights = product(&to_pairs, &weights) + noise * 0.03;
         Layer {
-            weights: polar(&(product(&to_pairs, &weights) + noise * 0.03), 0.0)
-                .data
-                .into(),
+            weights: polar(&weights, 0.0).data.into(),
             biases: product(&to_pairs, &offsets).data.into(),
         }
     };

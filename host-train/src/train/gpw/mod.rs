@@ -38,7 +38,7 @@ use space::Space;
 /// The latent dimensions where none are asked for, if the points have that many.
 pub const DEFAULT_LATENT: usize = 8;
 /// The most latent dimensions.
-pub const MAX_LATENT: usize = 256;
+const MAX_LATENT: usize = 256;
 
 /// With fewer clouds than this, none is held out.
 const MIN_CLOUDS_TO_SPLIT: usize = 15;

@@ -7,7 +7,6 @@ use super::linalg::{
 };
 use super::problem::DeviceBatch;
 use crate::network::Layer;
-
 use crate::train::ops::matmul::dot;
 use crate::train::optimiser::{Optimiser, Step};
 use anyhow::Result;

@@ -73,22 +73,21 @@ impl Problem {
         hardware: Hardware,
         rng: &mut impl Rng,
     ) -> Result<Self> {
-        let batch_factor = if hardware.is_gpu() {
-            GPU_BATCH_FACTOR
-        } else {
-            1
+        let factor = match hardware.is_gpu() {
+            true => GPU_BATCH_FACTOR,
+            false => 1,
         };
         let mean_points = corpus.mean_points().ceil() as usize;
-        let most = (BATCH_POINTS / mean_points).clamp(4, 64) * batch_factor;
+        let most = (BATCH_POINTS / mean_points).clamp(4, 64) * factor;
         let counts = affordable(most * mean_points * corpus.dims());
-        let mut counts = counts.map(|count| count.div_ceil(batch_factor));
+        let mut counts = counts.map(|count| count.div_ceil(factor));
         counts[1] *= usize::from(!parts[1].is_empty());
 
         // Clouds come in twos, since a device mostly compares a cloud with one just before it.
         let mut queues = [Vec::new(), Vec::new()];
         let draw = |part: usize| {
             let mut places = Vec::new();
-            while places.len() < most.min(batch_factor * parts[part].len()) {
+            while places.len() < most.min(factor * parts[part].len()) {
                 if queues[part].is_empty() {
                     queues[part].extend(parts[part].chunks(2));
                     queues[part].shuffle(rng);

@@ -40,10 +40,8 @@ impl Search<'_> {
     pub fn run(&self, allow_network: bool, rng: &mut impl Rng) -> Result<Vec<Layer>> {
         let Problem { points, plans, .. } = self.problem;
         if self.latent == points.nrows() {
-            return Ok(vec![linear_layer(Matrix::identity(
-                self.latent,
-                self.latent,
-            ))]);
+            let identity = Matrix::identity(self.latent, self.latent);
+            return Ok(vec![linear_layer(identity)]);
         }
         let displacements = self.problem.training[0].batch.displacements(plans, points);
         let start = |iterations| {
@@ -64,12 +62,8 @@ impl Search<'_> {
             let layers = init::network(self.problem, &displacements, &weights, init, rng)?;
             Ok((layers, schedule))
         };
-        let network = self.best(
-            NETWORKS
-                .into_iter()
-                .map(initialise)
-                .collect::<Result<_>>()?,
-        )?;
+        let starts = NETWORKS.into_iter().map(initialise);
+        let network = self.best(starts.collect::<Result<_>>()?)?;
         let is_better = network.kept > to_beat;
         Ok(if is_better { network } else { linear }.layers)
     }

@@ -73,17 +73,10 @@ fn every_layers_gradient_matches_a_finite_difference() {
                 .unwrap()
         };
         for (index, gradient) in measure(layers.clone()).gradients.iter().enumerate() {
-            let norm = gradient
-                .weights
-                .iter()
-                .chain(&gradient.biases)
-                .map(|x| x * x);
-            let norm = norm.sum::<f32>().sqrt();
+            let norm = gradient.parameters().map(|x| x * x).sum::<f32>().sqrt();
             let loss_at = |step: f32| {
                 let mut moved = layers.clone();
-                let Layer { weights, biases } = &mut moved[index];
-                let gradients = gradient.weights.iter().chain(&gradient.biases);
-                let both = weights.iter_mut().chain(biases).zip(gradients);
+                let both = moved[index].parameters_mut().zip(gradient.parameters());
                 both.for_each(|(value, gradient)| *value += step * gradient / norm);
                 measure(moved).loss
             };
@@ -106,10 +99,8 @@ fn a_gpus_operations_give_the_cpus_loss_and_gradients() {
                 hardware,
                 ..Options::default()
             };
-            bench::gpw(clouds.each_ref(), &options)
-                .unwrap()
-                .step()
-                .unwrap()
+            let mut trial = bench::gpw(clouds.each_ref(), &options).unwrap();
+            trial.step().unwrap()
         });
         let [loss, gradients] = cpu.differences(gpu.loss, &gpu.flat());
         assert!(

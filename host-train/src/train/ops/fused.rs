@@ -339,7 +339,7 @@ fn keep_largest(rows: &[f32], largest: &mut [f32]) {
 }
 
 #[inline(always)]
-fn add_rows(rows: &[f32], sums: &mut [f32]) {
+pub fn add_rows(rows: &[f32], sums: &mut [f32]) {
     for row in rows.chunks_exact(sums.len()) {
         sums.iter_mut()
             .zip(row)

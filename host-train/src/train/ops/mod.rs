@@ -6,7 +6,7 @@ pub mod matmul;
 #[cfg(any(test, feature = "cuda"))]
 mod plain;
 
-pub use fused::Fused;
+pub use fused::{Fused, add_rows};
 #[cfg(any(test, feature = "cuda"))]
 pub use plain::Plain;
 

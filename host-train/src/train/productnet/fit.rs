@@ -23,6 +23,9 @@ const PAPER_RATE: f32 = 1e-3;
 /// The loss divides by each label plus this fraction of the median label.
 const TRUTH_FLOOR: f32 = 0.05;
 
+const NO_PAIR: &str =
+    "every cloud is a single point, and `compare` gives those distances exactly with no model";
+
 /// A training run. It returns the weights for which `validate` gave the least error.
 pub struct Fit<'a> {
     pub network: Network,
@@ -38,24 +41,20 @@ impl DeviceTask for Fit<'_> {
     type Output = (Network, Vec<Checkpoint>);
 
     fn run<D: Device<f32>, O: Ops<D>>(self, device: &D) -> Result<Self::Output> {
-        let Self {
-            mut network,
-            training_set,
+        let (mut network, training_set) = (self.network, self.training_set);
+        let TrainingSet {
+            steps,
+            is_fine_tuning,
             ..
-        } = self;
+        } = *training_set;
         let is_default = network.design == Design::Lawful;
-        let rate_scale = if training_set.is_fine_tuning {
-            0.3
-        } else {
-            1.0
-        };
-        let mut optimiser = optimiser(&network, rate_scale, training_set.steps);
+        let rate_scale = if is_fine_tuning { 0.3 } else { 1.0 };
+        let mut optimiser = optimiser(&network, rate_scale, steps);
         let masked = usize::from(self.is_head_only) * network.head_feature_weights();
-        let mask = |first: &mut [Layer]| {
-            first
-                .iter_mut()
-                .take(1)
-                .for_each(|layer| layer.weights[..masked].fill(0.0))
+        let mask = |layers: &mut [Layer]| {
+            if let Some(first) = layers.first_mut() {
+                first.weights[..masked].fill(0.0);
+            }
         };
         mask(&mut network.head);
         let floor = TRUTH_FLOOR * training_set.median_truth();
@@ -63,9 +62,9 @@ impl DeviceTask for Fit<'_> {
         let mut standardise = statistics.standardise();
         let mut loader = Loader::<D, O>::new(device, training_set, self.is_gpu);
         let (mut best, mut history, mut errors) = (None::<(f32, Network)>, Vec::new(), Vec::new());
-        let progress = progress::bar("training", training_set.steps);
+        let progress = progress::bar("training", steps);
 
-        for step in 0..=training_set.steps {
+        for step in 0..=steps {
             let options = PassOptions {
                 standardise: &standardise,
                 floor,
@@ -76,14 +75,9 @@ impl DeviceTask for Fit<'_> {
                 continue;
             };
             for (pass, batch) in &shards {
-                errors.extend(
-                    pass.estimates
-                        .iter()
-                        .zip(&batch.pairs)
-                        .map(|(estimate, pair)| {
-                            (estimate - pair.truth).abs() / (pair.truth + floor)
-                        }),
-                );
+                for (estimate, pair) in pass.estimates.iter().zip(&batch.pairs) {
+                    errors.push((estimate - pair.truth).abs() / (pair.truth + floor));
+                }
             }
 
             // Step 0 only measures the features. A network's stored shifts include the reference
@@ -93,12 +87,10 @@ impl DeviceTask for Fit<'_> {
                 both.map(|([shift, scale], reference)| [shift + sign * reference, *scale])
                     .collect()
             };
-            if is_default && step == 0 && training_set.is_fine_tuning {
+            if is_default && step == 0 && is_fine_tuning {
                 standardise = shifted(&network.standardise, -1.0);
             }
-            if (step * VALIDATIONS) % training_set.steps < VALIDATIONS
-                && (step > 0 || training_set.is_fine_tuning)
-            {
+            if (step * VALIDATIONS) % steps < VALIDATIONS && (step > 0 || is_fine_tuning) {
                 if is_default {
                     network.standardise = shifted(&standardise, 1.0);
                 }
@@ -118,15 +110,13 @@ impl DeviceTask for Fit<'_> {
                 }));
                 errors.clear();
             }
-            if is_default && !training_set.is_fine_tuning {
-                statistics.update(
-                    shards.iter().map(|(pass, _)| &pass.centred[..]),
-                    step as f32 / training_set.steps as f32,
-                );
+            if is_default && !is_fine_tuning {
+                let features = shards.iter().map(|(pass, _)| &pass.centred[..]);
+                statistics.update(features, step as f32 / steps as f32);
                 standardise = statistics.standardise();
             }
 
-            if step > 0 && step < training_set.steps {
+            if step > 0 && step < steps {
                 let mut gradients = Pass::total(shards.iter().map(|(pass, _)| pass));
                 mask(&mut gradients);
                 let mut layers = network.layers_mut();
@@ -136,10 +126,7 @@ impl DeviceTask for Fit<'_> {
             }
             progress.set_position(step as u64);
         }
-        let (_, best) = best.context(
-        "every cloud is a single point, and `compare` gives those distances exactly with no model",
-    )?;
-        Ok((best, history))
+        Ok((best.context(NO_PAIR)?.1, history))
     }
 }
 

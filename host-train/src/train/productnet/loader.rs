@@ -71,17 +71,16 @@ impl<'a, D: Device<f32>, O: Ops<D>> Loader<'a, D, O> {
 
         // Once the cache is full, it takes in fresh clouds at the rate at which the CPU would use
         // them.
-        let usual = SHARDS * CLOUDS_PER_SHARD;
-        let batch_factor =
-            (BATCH_VALUES / (usual * training_set.max_values)).clamp(1, GPU_BATCH_FACTOR);
-        let capacity = (CACHED_VALUES / (batch_factor * usual * training_set.max_values))
-            .clamp(1, CACHED_BATCHES);
+        let clouds_per_step = SHARDS * CLOUDS_PER_SHARD;
+        let step_values = clouds_per_step * training_set.max_values;
+        let factor = (BATCH_VALUES / step_values).clamp(1, GPU_BATCH_FACTOR);
+        let capacity = (CACHED_VALUES / (factor * step_values)).clamp(1, CACHED_BATCHES);
         self.steps += 1;
-        if self.cache.len() == capacity && self.steps.is_multiple_of(batch_factor) {
+        if self.cache.len() == capacity && self.steps.is_multiple_of(factor) {
             self.cache.pop_front();
         }
         let chosen = if self.cache.len() < capacity {
-            let batch = training_set.batch(&draw(batch_factor * usual));
+            let batch = training_set.batch(&draw(factor * clouds_per_step));
             let clouds = O::load(self.device, &batch.clouds);
             self.cache.push_back((Arc::new(batch), clouds));
             self.cache.len() - 1

@@ -3,7 +3,7 @@
 use super::examples::Batch;
 use super::graph::Parameters;
 use crate::network::{Layer, Network};
-use crate::train::ops::{Ops, Pooling};
+use crate::train::ops::{Ops, Pooling, add_rows};
 use anyhow::Result;
 use cloudgap_core::Metric;
 use cloudgap_core::productnet::Design;
@@ -63,8 +63,10 @@ impl Pass {
     pub fn total<'p>(mut passes: impl Iterator<Item = &'p Self>) -> Vec<Layer> {
         let mut sums = passes.next().expect("there is a pass").gradients.clone();
         for pass in passes {
-            let both = sums.iter_mut().zip(&pass.gradients);
-            both.for_each(|(sum, gradient)| sum.add(gradient));
+            for (sum, gradient) in sums.iter_mut().zip(&pass.gradients) {
+                add_rows(&gradient.weights, &mut sum.weights);
+                add_rows(&gradient.biases, &mut sum.biases);
+            }
         }
         sums
     }

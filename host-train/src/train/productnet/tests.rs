@@ -143,14 +143,10 @@ fn fused_operations_give_the_gradients_of_plain_ones() {
         let Case { network, batch, .. } = case(seed);
         let plain = pass::<Plain>(&network, &batch, false);
         let fused = pass::<Fused>(&network, &batch, false);
-        let values = |layers: Vec<Layer>| {
-            layers
-                .into_iter()
-                .flat_map(|layer| [layer.weights, layer.biases])
-                .flatten()
-        };
+        let [plain, fused] =
+            [&plain, &fused].map(|pass| pass.gradients.iter().flat_map(Layer::parameters));
         let (mut difference, mut size) = (0.0, 0.0);
-        for (plain, fused) in values(plain.gradients).zip(values(fused.gradients)) {
+        for (plain, fused) in plain.zip(fused) {
             difference += (plain - fused).powi(2);
             size += plain * plain;
         }
