@@ -3,7 +3,10 @@
 use crate::cloud::{Cloud, MAX_COORDINATE, Moments};
 use crate::kernel::math::{self, ROUNDOFF};
 use crate::kernel::{Isa, Job, Lanes, cost};
+use core::fmt;
 use serde::{Deserialize, Serialize};
+
+pub use cost::GroundCost;
 
 /// A distance between clouds. Each is in the points' unit, and is between normalised masses.
 ///
@@ -17,6 +20,35 @@ pub enum Metric {
     W2,
     /// The farthest that a point of either cloud is from the other cloud.
     Hausdorff,
+}
+
+impl Metric {
+    /// What moving mass costs, if the metric is the cost of a transport plan.
+    pub const fn ground_cost(self) -> Option<GroundCost> {
+        match self {
+            Self::W1 => Some(GroundCost::Euclidean),
+            Self::W2 => Some(GroundCost::Squared),
+            Self::Hausdorff => None,
+        }
+    }
+
+    /// Its name in flags and results.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::W1 => "w1",
+            Self::W2 => "w2",
+            Self::Hausdorff => "hausdorff",
+        }
+    }
+
+    /// Every metric.
+    pub const ALL: &[Self] = &[Self::W1, Self::W2, Self::Hausdorff];
+}
+
+impl fmt::Display for Metric {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.name())
+    }
 }
 
 /// An interval that is proven to hold the true distance, float rounding included.
@@ -68,6 +100,18 @@ impl Bounds {
         }
     }
 
+    /// Bounds that hold if the clouds' points have moved by up to `moved` in all.
+    ///
+    /// They are a step further out than rounding needs, so that the shortest decimals that stand
+    /// for them are bounds too.
+    pub fn widened(self, moved: f32) -> Self {
+        let outward = 4.0 * ROUNDOFF;
+        Self {
+            lower: math::max((self.lower - moved) * (1.0 - outward), 0.0),
+            upper: (self.upper + moved) * (1.0 + outward),
+        }
+    }
+
     /// The value inside the interval that is nearest to `estimate`. NaN gives the lower end.
     pub fn clamp(self, estimate: f32) -> f32 {
         math::min(math::max(estimate, self.lower), self.upper)
@@ -82,17 +126,17 @@ pub(crate) fn gap(a: &[f32], b: &[f32]) -> f32 {
 /// At least the distance between any point of `a` and any of `b`, by way of one point.
 pub(crate) fn span(a: &Cloud, b: &Cloud) -> f32 {
     let hub = a.points().next().map_or(&[][..], |point| point.coordinates);
-    let reach = |cloud| Isa::best().run(Reach { hub, cloud });
-    reach(a) + reach(b)
+    let farthest = |cloud| Isa::best().run(Farthest { hub, cloud });
+    farthest(a) + farthest(b)
 }
 
 /// The farthest that a cloud's points are from `hub`.
-struct Reach<'r, 'a> {
+struct Farthest<'r, 'a> {
     hub: &'r [f32],
     cloud: &'r Cloud<'a>,
 }
 
-impl Job for Reach<'_, '_> {
+impl Job for Farthest<'_, '_> {
     type Output = f32;
 
     #[inline(always)]

@@ -28,8 +28,10 @@ pub mod kernel;
 #[cfg(feature = "link")]
 pub mod link;
 pub mod memory;
+pub mod method;
 pub mod model;
 pub mod monitor;
+mod neighbours;
 pub mod prepare;
 pub mod productnet;
 pub mod storage;

@@ -22,9 +22,9 @@ impl Sampling {
     /// The most by which a distance from the sample can differ from the one from the surface,
     /// where a `share` of the mass moves.
     pub fn error(&self, metric: Metric, share: f32) -> f64 {
-        let error = match metric {
-            Metric::W1 | Metric::W2 => (self.rms / f64::from(share).sqrt()).min(self.longest),
-            Metric::Hausdorff => self.longest,
+        let error = match metric.ground_cost() {
+            Some(_) => (self.rms / f64::from(share).sqrt()).min(self.longest),
+            None => self.longest,
         };
         // Sums of these stay finite in an `f32`.
         error.min(1e37)

@@ -3,18 +3,13 @@
 use crate::cloud::CloudgapCloud;
 use crate::raw::{Outcome, answer, or, slice_mut};
 use crate::status::CloudgapStatus;
-use cloudgap_core::transport::{self, Residuals, Side, Solution, Stop, exact, sinkhorn};
-use cloudgap_core::{Cloud, Metric, hausdorff};
+use cloudgap_core::method::Distance;
+use cloudgap_core::transport::{Residuals, Side, Solution, Stop, exact, sinkhorn};
+use cloudgap_core::{Metric, hausdorff};
 use core::mem::MaybeUninit;
-
-/// Sinkhorn's tolerance, unless another is given.
-const SINKHORN_TOLERANCE: f32 = 0.01;
 
 /// With a threshold to decide, a solver goes on to this tolerance by default.
 const THRESHOLD_TOLERANCE: f32 = 1e-3;
-
-/// The mass by which the divergence's plans may miss their marginals.
-const MARGINAL_TOLERANCE: f32 = 1e-3;
 
 /// A distance between clouds.
 #[repr(u32)]
@@ -59,7 +54,7 @@ pub struct CloudgapSolution {
     pub lower: f32,
     /// The true distance is proven to be at most this.
     pub upper: f32,
-    /// Whether it met its tolerance or decided its threshold. If not, rely on the bounds alone.
+    /// Whether it met its tolerance. If not, as when a threshold stopped it, read the bounds alone.
     pub converged: bool,
     /// Pivots or sweeps.
     pub iterations: u32,
@@ -143,20 +138,26 @@ impl CloudgapOptions {
     }
 }
 
-/// Has `find` write a distance for each row of `cloud` at `start`, unless that is NULL.
+/// Solves with the options that `solver` gives. Writes a distance for each row of `a` at
+/// `residuals`, unless that is NULL.
 #[inline(always)]
-unsafe fn write_residuals(
-    cloud: &Cloud,
-    start: *mut f32,
-    find: impl FnOnce(Residuals) -> Result<(), transport::Error>,
-) -> Outcome<()> {
-    if start.is_null() {
-        return Ok(());
-    }
-    Ok(find(Residuals {
-        distances: slice_mut(start, cloud.rows())?,
+unsafe fn solve<D: Distance>(
+    [a, b]: [Option<&CloudgapCloud>; 2],
+    options: Option<&CloudgapOptions>,
+    solver: impl FnOnce(&CloudgapOptions) -> Outcome<D>,
+    (memory, words): (*mut u64, usize),
+    residuals: *mut f32,
+) -> Outcome<CloudgapSolution> {
+    let (a, b) = (CloudgapCloud::view(a)?, CloudgapCloud::view(b)?);
+    let options = options.copied().unwrap_or_default();
+    let solver = solver(&options)?;
+    let buffers = Residuals {
+        distances: slice_mut(residuals, usize::from(!residuals.is_null()) * a.rows())?,
         displacements: &mut [],
-    })?)
+    };
+    let wanted = (!residuals.is_null()).then_some((Side::A, buffers));
+    let stop = options.stop(solver.stop().tolerance);
+    Ok(solver.solve([a, b], stop, wanted, slice_mut(memory, words)?)?.into())
 }
 
 /// The least memory for `cloudgap_exact`, for clouds of up to `a` and `b` points.
@@ -183,18 +184,8 @@ pub unsafe extern "C" fn cloudgap_exact(
     solution: Option<&mut MaybeUninit<CloudgapSolution>>,
     residuals: *mut f32,
 ) -> CloudgapStatus {
-    answer(solution, || {
-        let (a, b) = (CloudgapCloud::view(a)?, CloudgapCloud::view(b)?);
-        let options = options.copied().unwrap_or_default();
-        let problem = exact::Options {
-            share: or(options.share, 1.0),
-            ..exact::Options::new(metric(options.metric)?)
-        };
-        let mut solver = exact::Solver::new(a, b, problem, slice_mut(memory, words)?)?;
-        let solution = solver.run(options.stop(exact::OPTIMUM.tolerance))?;
-        write_residuals(&a, residuals, |out| solver.residuals(Side::A, out))?;
-        Ok(solution.into())
-    })
+    let exact = |given: &CloudgapOptions| Ok(exact::Options::of(metric(given.metric)?, or(given.share, 1.0)));
+    answer(solution, || solve([a, b], options, exact, (memory, words), residuals))
 }
 
 /// The least memory for `cloudgap_sinkhorn`. Any more is used to cache its kernel.
@@ -221,15 +212,7 @@ pub unsafe extern "C" fn cloudgap_sinkhorn(
     solution: Option<&mut MaybeUninit<CloudgapSolution>>,
     residuals: *mut f32,
 ) -> CloudgapStatus {
-    answer(solution, || {
-        let (a, b) = (CloudgapCloud::view(a)?, CloudgapCloud::view(b)?);
-        let options = options.copied().unwrap_or_default();
-        let mut solver =
-            sinkhorn::Solver::new(a, b, options.sinkhorn()?, slice_mut(memory, words)?)?;
-        let solution = solver.run(options.stop(SINKHORN_TOLERANCE))?;
-        write_residuals(&a, residuals, |out| solver.residuals(Side::A, out))?;
-        Ok(solution.into())
-    })
+    answer(solution, || solve([a, b], options, CloudgapOptions::sinkhorn, (memory, words), residuals))
 }
 
 /// The least memory for `cloudgap_divergence`. Any more is used to cache its kernel.
@@ -261,7 +244,7 @@ pub unsafe extern "C" fn cloudgap_divergence(
             b: &mut [],
         };
         let (stop, memory) = (
-            options.stop_at(MARGINAL_TOLERANCE),
+            options.stop_at(sinkhorn::DIVERGENCE_STOP.tolerance),
             slice_mut(memory, words)?,
         );
         let found = sinkhorn::divergence(a, b, options.sinkhorn()?, stop, gradients, memory)?;
@@ -293,19 +276,6 @@ pub unsafe extern "C" fn cloudgap_hausdorff(
     solution: Option<&mut MaybeUninit<CloudgapSolution>>,
     residuals: *mut f32,
 ) -> CloudgapStatus {
-    answer(solution, || {
-        let (a, b) = (CloudgapCloud::view(a)?, CloudgapCloud::view(b)?);
-        let (options, memory) = (
-            options.copied().unwrap_or_default(),
-            slice_mut(memory, words)?,
-        );
-        let problem = hausdorff::Options {
-            percentile: 100.0 * or(options.share, 1.0),
-            threshold: options.stop(1.0).threshold,
-            ..hausdorff::Options::new()
-        };
-        let solution = hausdorff::solve(a, b, problem, memory)?;
-        write_residuals(&a, residuals, |out| hausdorff::residuals(a, b, out, memory))?;
-        Ok(solution.into())
-    })
+    let hausdorff = |given: &CloudgapOptions| Ok(hausdorff::Options::of(Metric::Hausdorff, or(given.share, 1.0)));
+    answer(solution, || solve([a, b], options, hausdorff, (memory, words), residuals))
 }

@@ -3,7 +3,6 @@
 use super::marginals::Marginals;
 use super::matches::{Best, estimated};
 use super::reference::{self, field};
-use super::settle::widened;
 use super::yaw::{Alignment, Turner};
 use super::{Error, Match, Options, Reference, dual};
 use crate::cloud::{Cloud, Moments};
@@ -95,7 +94,7 @@ impl<'a> Search<'_, '_, 'a> {
         let Some(Alignment { yaw, solution }) = found else {
             return Ok(true);
         };
-        let bounds = widened(solution.bounds, moved);
+        let bounds = solution.bounds.widened(moved);
         // Rounding that is slight beside the cloud's shape is the floor of any tolerance.
         let is_rounded = reference.float(field::MOVED) > 0.0;
         let is_slight = reference::is_slight(moved, &stored, is_rounded, reference::MOST_ROUNDING);
@@ -145,7 +144,7 @@ impl<'a> Search<'_, '_, 'a> {
             moments = turner.turned(yaw)?.moments(mean);
         }
         let bounds = Bounds::from_moments(self.metric, moments, reference.moments());
-        let mut bounds = widened(bounds, self.moved);
+        let mut bounds = bounds.widened(self.moved);
         // Moving part of the mass costs no more on average than moving it all, and may cost nothing.
         if self.options.solve.share < 1.0 {
             bounds.lower = 0.0;

@@ -84,7 +84,7 @@ fn merge(cloud: Cloud, metric: Metric, kept: &[f32], counts: &mut [f32]) -> f32 
     for point in rolled(cloud.points()) {
         let (mut nearest, mut least) = (0, f32::INFINITY);
         for (index, other) in rolled(kept.chunks_exact(cloud.dims().max(1)).enumerate()) {
-            let squared = cost::between(false, point.coordinates, other);
+            let squared = cost::between(cost::GroundCost::Squared, point.coordinates, other);
             if squared < least {
                 (nearest, least) = (index, squared);
             }

@@ -5,6 +5,7 @@
 //! and climbs by Polyak's subgradient steps, with momentum.
 
 use super::marginals::{Difference, LEAST, Marginals};
+use crate::distance::GroundCost;
 use crate::kernel::math::{self, ROUNDOFF};
 use crate::kernel::{Isa, Job, Lanes, cost, rolled, scan};
 use crate::memory::{Arena, Word, arena_words, words_for};
@@ -32,16 +33,16 @@ pub(super) fn exceeds(
     limit: f32,
     memory: &mut [Word],
 ) -> bool {
-    if metric == Metric::Hausdorff {
+    let Some(ground) = metric.ground_cost() else {
         return false;
-    }
+    };
     let start = (share == 1.0).then(|| marginals.difference(&other));
     if start.as_ref().is_some_and(|start| start.lower > limit) {
         return true;
     }
     Isa::best().run(Ascent {
         clouds: [query, other],
-        rooted: metric == Metric::W1,
+        ground,
         share,
         start: start.as_ref(),
         limit: limit + UNDERFLOW,
@@ -51,7 +52,7 @@ pub(super) fn exceeds(
 
 struct Ascent<'a> {
     clouds: [Cloud<'a>; 2],
-    rooted: bool,
+    ground: GroundCost,
     share: f32,
     /// None in partial transport.
     start: Option<&'a Difference<'a>>,
@@ -64,7 +65,7 @@ impl Job for Ascent<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) -> bool {
-        let ([query, other], rooted, limit) = (self.clouds, self.rooted, self.limit);
+        let ([query, other], ground, limit) = (self.clouds, self.ground, self.limit);
         let (columns, dims) = (cost::padded(query.count()).max(1), query.dims());
         let [row, tiles] = [columns, columns.saturating_mul(dims)].map(words_for::<f32>);
         let needed = arena_words(&[
@@ -83,13 +84,13 @@ impl Job for Ascent<'_> {
         let tiles = arena.take(columns * dims);
         cost::fill_tiles::<L>(query.points().map(|point| point.coordinates), dims, tiles);
         // A price is minus a potential.
-        let [masses, prices, floors, unmet, direction] = [(); 5].map(|()| arena.take(columns));
+        let [masses, duals, floors, unmet, direction] = [(); 5].map(|()| arena.take(columns));
         let levels: &mut [f32] = arena.take(other.count());
         let all = columns.saturating_mul(other.count());
         let cached = arena.left() >= words_for::<f32>(all);
         let costs: &mut [f32] = arena.take(if cached { all } else { columns });
 
-        let cost_of = |length: f32| if rooted { length } else { length * length };
+        let cost_of = |length: f32| ground.of_length(length);
         let target = self.share * cost_of(limit);
         // Partial transport caps each cloud's potential, and pays for the mass that stays.
         let (cap, other_cap, stays) = match self.start {
@@ -99,17 +100,25 @@ impl Job for Ascent<'_> {
         let fee = if stays > 0.0 { stays * cap } else { 0.0 };
         let masses = masses.get_mut(..query.count()).unwrap_or_default();
         let per_weight = 1.0 / total_weight(&query);
-        prices.fill(f32::INFINITY);
+        duals.fill(f32::INFINITY);
         floors.fill(cap);
         direction.fill(0.0);
-        let nodes = masses.iter_mut().zip(&mut *prices).zip(query.points());
+        let nodes = masses.iter_mut().zip(&mut *duals).zip(query.points());
         for ((mass, price), point) in rolled(nodes) {
             *mass = point.weight * per_weight;
             *price = if stays > 0.0 { -cap } else { 0.0 };
         }
         if let Some(start) = self.start {
             // A squared length is at least its tangent at the limit.
-            start.add_potential(&query, if rooted { -1.0 } else { -2.0 * limit }, prices);
+            start.add_potential(
+                &query,
+                if ground == GroundCost::Euclidean {
+                    -1.0
+                } else {
+                    -2.0 * limit
+                },
+                duals,
+            );
         }
         let per_weight = 1.0 / total_weight(&other);
         let sums = 2.0 * (query.count() + other.count() + 16) as f32 * ROUNDOFF;
@@ -119,9 +128,12 @@ impl Job for Ascent<'_> {
         // So the first pass can stop once its rows have added enough to that.
         let mut short = f32::INFINITY;
         levels.fill(0.0);
-        if let Some(start) = self.start.filter(|start| rooted && start.lower >= LEAST) {
+        if let Some(start) = self
+            .start
+            .filter(|start| ground == GroundCost::Euclidean && start.lower >= LEAST)
+        {
             start.add_potential(&other, -1.0, levels);
-            let values = rolled(prices.iter().take(masses.len()).chain(&*levels));
+            let values = rolled(duals.iter().take(masses.len()).chain(&*levels));
             let largest = values.fold(0.0, |all, value| math::max(value.abs(), all));
             let slack = 2.0 * start.potential_error(largest) + 4.0 * error * (largest + limit);
             short = 1.001 * limit + slack - start.lower;
@@ -136,10 +148,10 @@ impl Job for Ascent<'_> {
                     return false;
                 };
                 if pass == 0 || !cached {
-                    cost::row(lanes, rooted, point.coordinates, tiles, costs);
+                    cost::row(lanes, ground, point.coordinates, tiles, costs);
                 }
                 let (column, level) =
-                    scan::cheapest(lanes, costs, prices, other_cap).unwrap_or((columns, other_cap));
+                    scan::cheapest(lanes, costs, duals, other_cap).unwrap_or((columns, other_cap));
                 let mass = point.weight * per_weight;
                 if pass == 0 {
                     short -= mass * (level - core::mem::replace(least, level));
@@ -160,7 +172,7 @@ impl Job for Ascent<'_> {
                 }
             }
             let mut squares = 0.0;
-            let nodes = (masses.iter().zip(&mut *prices).zip(&*floors))
+            let nodes = (masses.iter().zip(&mut *duals).zip(&*floors))
                 .zip(unmet.iter().zip(&mut *direction));
             for (((mass, price), floor), (unmet, direction)) in rolled(nodes) {
                 if pass == 0 {
@@ -182,7 +194,7 @@ impl Job for Ascent<'_> {
             if !(step > 0.0 && step < 1e30) {
                 break;
             }
-            let nodes = prices.iter_mut().zip(&*direction).take(masses.len());
+            let nodes = duals.iter_mut().zip(&*direction).take(masses.len());
             for (price, direction) in rolled(nodes) {
                 *price = math::max(*price - step * direction, -cap);
             }

@@ -188,7 +188,7 @@ pub(super) fn is_slight(moved: f32, cloud: &Cloud, is_rounded: bool, share: f32)
         let other = pick(pair, 0x91E1_0DA5, count.saturating_sub(1));
         let other = other + u32::from(other >= one);
         let [one, other] = [one, other].map(|row| cloud.row(row as usize));
-        let gap = cost::between(true, one, other);
+        let gap = cost::between(cost::GroundCost::Euclidean, one, other);
         share * gap < moved && (is_rounded || gap > 0.0)
     });
     count < 2 || near.count() <= PAIRS as usize / 8

@@ -1,10 +1,10 @@
 //! Solving one pair, and giving up as soon as it is proven too far.
 
 use super::Error;
-use crate::kernel::math::{self, ROUNDOFF};
 use crate::memory::{Word, larger};
+use crate::method::{Distance, Method};
 use crate::transport::{self, Solution, Stop, exact};
-use crate::{Bounds, Cloud, Metric, hausdorff};
+use crate::{Cloud, Metric, hausdorff};
 
 /// How each pair is solved.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -57,10 +57,7 @@ impl Solve {
         [a, b]: [Cloud; 2],
         memory: &'w mut [Word],
     ) -> Result<exact::Solver<'w>, Error> {
-        let options = exact::Options {
-            share: self.share,
-            ..exact::Options::new(metric)
-        };
+        let options = Distance::of(metric, self.share);
         Ok(exact::Solver::new(a, b, options, memory)?)
     }
 
@@ -73,17 +70,12 @@ impl Solve {
         limit: Option<f32>,
         memory: &mut [Word],
     ) -> Result<Option<Solution>, Error> {
-        if metric != Metric::Hausdorff {
-            return self.run(&mut self.solver(metric, [a, b], memory)?, limit);
+        match Method::of(metric, self.share) {
+            Method::Exact(_) => self.run(&mut self.solver(metric, [a, b], memory)?, limit),
+            method => unless_beyond(limit, |threshold| {
+                method.solve([a, b], self.stop(threshold), None, memory)
+            }),
         }
-        unless_beyond(limit, |threshold| {
-            let options = hausdorff::Options {
-                percentile: 100.0 * self.share,
-                threshold,
-                ..Default::default()
-            };
-            hausdorff::solve(a, b, options, memory)
-        })
     }
 
     /// As [`within`](Self::within), from a solver's present plan.
@@ -102,14 +94,6 @@ impl Solve {
             left = left.saturating_sub(solution.iterations);
             Ok(solution)
         })
-    }
-}
-
-/// Bounds that hold if rounding has moved the points by up to `moved`.
-pub(super) fn widened(bounds: Bounds, moved: f32) -> Bounds {
-    Bounds {
-        lower: math::max((bounds.lower - moved) * (1.0 - 2.0 * ROUNDOFF), 0.0),
-        upper: (bounds.upper + moved) * (1.0 + 4.0 * ROUNDOFF),
     }
 }
 

@@ -5,7 +5,7 @@
 //! angle that is returned, but a narrow dip between two turns can be missed.
 
 use super::marginals::Marginals;
-use super::settle::{Solve, widened};
+use super::settle::Solve;
 use super::{Error, dual};
 use crate::Metric;
 use crate::cloud::{self, Cloud};
@@ -58,7 +58,7 @@ pub fn align(
         .ok_or(Error::Yaw)?;
     let found = turner.refine(b, (metric, solve), yaw, None, memory)?;
     let Alignment { yaw, solution } = found.ok_or(Error::Yaw)?;
-    let bounds = widened(solution.bounds, turner.moved);
+    let bounds = solution.bounds.widened(turner.moved);
     Ok(Alignment {
         yaw,
         solution: Solution { bounds, ..solution },
@@ -295,8 +295,8 @@ fn best_change(solver: &exact::Solver, metric: Metric, [a, b]: [Cloud; 2], short
             };
             let ([x, y], mut weight) = (rotate(from, rotation), arc.mass);
             if metric == Metric::W1 {
-                let squared = cost::between(false, &[x, y], &[*u, *v])
-                    + cost::between(false, from_rest, to_rest);
+                let squared = cost::between(cost::GroundCost::Squared, &[x, y], &[*u, *v])
+                    + cost::between(cost::GroundCost::Squared, from_rest, to_rest);
                 weight /= math::sqrt(squared) + shortest;
             }
             cross += weight * (x * v - y * u);

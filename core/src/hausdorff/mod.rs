@@ -1,7 +1,7 @@
 //! The Hausdorff distance: the farthest that a point of either cloud is from the other cloud.
 //!
 //! It is exact, in O(n + m) memory. A percentile leaves out each cloud's farthest points, so that
-//! a few ghost returns do not decide the answer.
+//! a few outliers do not decide the answer.
 //!
 //! ```
 //! use cloudgap_core::{Cloud, Workspace, hausdorff};
@@ -14,15 +14,14 @@
 //! # Ok::<(), Box<dyn core::error::Error>>(())
 //! ```
 
-mod index;
 mod tail;
 
 use crate::cloud::{Cloud, order};
 use crate::distance::{Bounds, span};
 use crate::kernel::{Isa, Job, Lanes, cost, math};
 use crate::memory::{Arena, Word, arena_words, larger, words_for};
+use crate::neighbours::{Found, Index};
 use crate::transport::{Error, Residuals, Solution, Stop, check_pair};
-use index::Index;
 use tail::Tail;
 
 /// What to measure, and when to stop.
@@ -86,7 +85,7 @@ pub fn solve(a: Cloud, b: Cloud, options: Options, memory: &mut [Word]) -> Resul
         )
     });
     let mut search = Search {
-        reached: 0.0,
+        lower_bound: 0.0,
         passed: 0.0,
         within,
         beyond,
@@ -95,7 +94,7 @@ pub fn solve(a: Cloud, b: Cloud, options: Options, memory: &mut [Word]) -> Resul
     for (from, to) in [(a, b), (b, a)] {
         let mut arena = Arena::new(memory, needed)?;
         let tail = Tail::new(&from, options.percentile, arena.take(from.count()));
-        if search.reached <= beyond {
+        if search.lower_bound <= beyond {
             options.isa.run(Direction {
                 search: &mut search,
                 from,
@@ -106,19 +105,19 @@ pub fn solve(a: Cloud, b: Cloud, options: Options, memory: &mut [Word]) -> Resul
         }
     }
 
-    let reached = math::sqrt(search.reached);
-    let distance = math::max(reached, math::sqrt(search.passed));
-    let (distance, ceiling) = match search.reached > beyond {
-        true => (reached, math::max(reached, span(&a, &b))),
+    let lower_bound = math::sqrt(search.lower_bound);
+    let distance = math::max(lower_bound, math::sqrt(search.passed));
+    let (distance, ceiling) = match search.lower_bound > beyond {
+        true => (lower_bound, math::max(lower_bound, span(&a, &b))),
         false => (distance, distance),
     };
     Ok(Solution {
         distance,
         bounds: Bounds {
-            lower: rounded(reached, dims).lower,
+            lower: rounded(lower_bound, dims).lower,
             upper: rounded(ceiling, dims).upper,
         },
-        converged: ceiling == reached,
+        converged: ceiling == lower_bound,
         iterations: search.queries,
     })
 }
@@ -159,7 +158,7 @@ fn rounded(distance: f32, dims: usize) -> Bounds {
 /// What both directions share. Distances are squared.
 struct Search {
     /// The answer is at least this.
-    reached: f32,
+    lower_bound: f32,
     /// The farthest that a point was shown to be within, where its exact distance was not needed.
     passed: f32,
     /// Points this near cannot pass the threshold.
@@ -192,13 +191,13 @@ impl Job for Direction<'_, '_, '_> {
                 let Some(point) = self.from.point(row).filter(|_| !is_done) else {
                     continue;
                 };
-                let enough = math::max(search.reached, search.within);
+                let enough = math::max(search.lower_bound, search.within);
                 let squared = nearest(&mut index, lanes, point.coordinates, enough).squared;
                 search.queries = search.queries.saturating_add(1);
                 if squared <= enough {
                     search.passed = math::max(search.passed, squared);
                 } else if let Some(percentile) = self.tail.add(squared, point.weight) {
-                    search.reached = percentile;
+                    search.lower_bound = percentile;
                     if percentile > search.beyond {
                         return;
                     }
@@ -240,7 +239,7 @@ impl Job for Nearest<'_, '_, '_> {
 }
 
 #[inline(always)]
-fn nearest<L: Lanes>(index: &mut Index, lanes: L, query: &[f32], enough: f32) -> index::Found {
+fn nearest<L: Lanes>(index: &mut Index, lanes: L, query: &[f32], enough: f32) -> Found {
     // The arms are alike, but the first two know their length, and so unroll. That is not worth
     // its flash on a microcontroller.
     match *query {

@@ -4,11 +4,56 @@
 //! fetches an axis of a whole tile. With one lane, that is plain points one after another.
 //! Costs come from differences, never from `|x|^2 + |y|^2 - 2 x.y`, which cancels.
 
-use super::Lanes;
 use super::math::{self, ROUNDOFF};
+use super::{Lanes, Scalar};
+use core::ops::Mul;
 
 /// The most lanes that any instruction set of this target has.
 pub const MAX_WIDTH: usize = if cfg!(simd) { 16 } else { 1 };
+
+/// What moving a unit of mass costs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GroundCost {
+    /// The square of the distance, for W2.
+    Squared,
+    /// The distance, for W1.
+    Euclidean,
+}
+
+impl GroundCost {
+    /// The cost of a move with this squared length.
+    #[inline(always)]
+    pub fn of_square(self, squared: f32) -> f32 {
+        self.of_squares(Scalar, squared)
+    }
+
+    /// The same in each lane.
+    #[inline(always)]
+    pub fn of_squares<L: Lanes>(self, lanes: L, squared: L::Floats) -> L::Floats {
+        match self {
+            Self::Squared => squared,
+            Self::Euclidean => lanes.sqrt(squared),
+        }
+    }
+
+    /// The cost of a move with this length.
+    #[inline(always)]
+    pub fn of_length<T: Copy + Mul<Output = T>>(self, length: T) -> T {
+        match self {
+            Self::Squared => length * length,
+            Self::Euclidean => length,
+        }
+    }
+
+    /// The length of a move that costs this much.
+    #[inline(always)]
+    pub fn length(self, cost: f32) -> f32 {
+        match self {
+            Self::Squared => math::sqrt(cost),
+            Self::Euclidean => cost,
+        }
+    }
+}
 
 /// `points` rounded up to whole tiles of any instruction set.
 pub const fn padded(points: usize) -> usize {
@@ -61,24 +106,29 @@ pub fn squared_to_tile<L: Lanes>(lanes: L, point: &[f32], tile: &[f32]) -> L::Fl
     sum
 }
 
-/// Writes the cost from `point` to every point of `tiles`, spare lanes included: the distance if
-/// `rooted`, otherwise its square.
+/// Writes the cost from `point` to every point of `tiles`, spare lanes included.
 #[inline(always)]
-pub fn row<L: Lanes>(lanes: L, rooted: bool, point: &[f32], tiles: &[f32], costs: &mut [f32]) {
+pub fn row<L: Lanes>(
+    lanes: L,
+    ground: GroundCost,
+    point: &[f32],
+    tiles: &[f32],
+    costs: &mut [f32],
+) {
     // The arms are alike, but the first two know their length, and so unroll.
     match *point {
-        [x, y] => row_of(lanes, rooted, &[x, y], tiles, costs),
-        [x, y, z] => row_of(lanes, rooted, &[x, y, z], tiles, costs),
-        _ => row_of(lanes, rooted, point, tiles, costs),
+        [x, y] => row_of(lanes, ground, &[x, y], tiles, costs),
+        [x, y, z] => row_of(lanes, ground, &[x, y, z], tiles, costs),
+        _ => row_of(lanes, ground, point, tiles, costs),
     }
 }
 
 #[inline(always)]
-fn row_of<L: Lanes>(lanes: L, rooted: bool, point: &[f32], tiles: &[f32], costs: &mut [f32]) {
+fn row_of<L: Lanes>(lanes: L, ground: GroundCost, point: &[f32], tiles: &[f32], costs: &mut [f32]) {
     let tiles = tiles.chunks_exact(point.len().saturating_mul(L::WIDTH).max(1));
     for (tile, costs) in tiles.zip(costs.chunks_exact_mut(L::WIDTH)) {
         let squared = squared_to_tile(lanes, point, tile);
-        lanes.store(if rooted { lanes.sqrt(squared) } else { squared }, costs);
+        lanes.store(ground.of_squares(lanes, squared), costs);
     }
 }
 
@@ -87,7 +137,7 @@ fn row_of<L: Lanes>(lanes: L, rooted: bool, point: &[f32], tiles: &[f32], costs:
 #[inline(always)]
 pub fn rows<L: Lanes, const ROWS: usize>(
     lanes: L,
-    rooted: bool,
+    ground: GroundCost,
     points: &[f32],
     tiles: &[f32],
     costs: &mut [f32],
@@ -117,16 +167,16 @@ pub fn rows<L: Lanes, const ROWS: usize>(
             let to = costs
                 .get_mut(row * columns + index * L::WIDTH..)
                 .unwrap_or_default();
-            lanes.store(if rooted { lanes.sqrt(sum) } else { sum }, to);
+            lanes.store(ground.of_squares(lanes, sum), to);
         }
     }
 }
 
-/// The cost between two points: their distance if `rooted`, otherwise its square.
+/// The cost between two points.
 #[inline(always)]
-pub fn between(rooted: bool, a: &[f32], b: &[f32]) -> f32 {
+pub fn between(ground: GroundCost, a: &[f32], b: &[f32]) -> f32 {
     let squared = squared_to_tile(super::Scalar, a, b);
-    if rooted { math::sqrt(squared) } else { squared }
+    ground.of_square(squared)
 }
 
 /// The squared distance between two long points.
@@ -135,7 +185,7 @@ pub(crate) fn squared_along<L: Lanes>(lanes: L, a: &[f32], b: &[f32]) -> f32 {
     // Two sums, since each addition waits for the one before.
     let mut sums = [lanes.splat(0.0); 2];
     let (a, b) = (a.chunks_exact(2 * L::WIDTH), b.chunks_exact(2 * L::WIDTH));
-    let rest = between(false, a.remainder(), b.remainder());
+    let rest = between(GroundCost::Squared, a.remainder(), b.remainder());
     for (a, b) in a.zip(b) {
         let halves = a.chunks_exact(L::WIDTH).zip(b.chunks_exact(L::WIDTH));
         for (sum, (a, b)) in sums.iter_mut().zip(halves) {
@@ -151,35 +201,35 @@ mod tests {
     use super::*;
     use crate::kernel::{Isa, Job};
 
-    struct Row<'a>(bool, &'a [f32], &'a [f32]);
+    struct Row<'a>(GroundCost, &'a [f32], &'a [f32]);
 
     impl Job for Row<'_> {
         type Output = Vec<f32>;
         #[inline(always)]
         fn run<L: Lanes>(self, lanes: L) -> Vec<f32> {
-            let Self(rooted, point, many) = self;
+            let Self(ground, point, many) = self;
             let len = padded(many.len() / point.len());
             let (mut tiles, mut costs) = (vec![f32::NAN; len * point.len()], vec![f32::NAN; len]);
             fill_tiles::<L>(many.chunks(point.len()), point.len(), &mut tiles);
-            row(lanes, rooted, point, &tiles, &mut costs);
+            row(lanes, ground, point, &tiles, &mut costs);
             costs
         }
     }
 
     /// Three points' costs, together and a row at a time.
-    struct Rows<'a>(bool, &'a [f32], &'a [f32]);
+    struct Rows<'a>(GroundCost, &'a [f32], &'a [f32]);
 
     impl Job for Rows<'_> {
         type Output = [Vec<f32>; 2];
         #[inline(always)]
         fn run<L: Lanes>(self, lanes: L) -> Self::Output {
-            let Self(rooted, points, many) = self;
+            let Self(ground, points, many) = self;
             let dims = points.len() / 3;
             let len = padded(many.len() / dims);
             let (mut tiles, mut costs) = (vec![0.0; len * dims], vec![f32::NAN; 3 * len]);
             fill_tiles::<L>(many.chunks(dims), dims, &mut tiles);
-            rows::<L, 3>(lanes, rooted, points, &tiles, &mut costs);
-            let singly = |point| Row(rooted, point, many).run(lanes);
+            rows::<L, 3>(lanes, ground, points, &tiles, &mut costs);
+            let singly = |point| Row(ground, point, many).run(lanes);
             [costs, points.chunks(dims).flat_map(singly).collect()]
         }
     }
@@ -199,17 +249,26 @@ mod tests {
 
     #[test]
     fn every_instruction_set_is_within_the_stated_error() {
-        for (dims, rooted) in [(1, true), (2, false), (3, true), (3, false), (50, true)] {
+        for (dims, ground) in [
+            (1, GroundCost::Euclidean),
+            (2, GroundCost::Squared),
+            (3, GroundCost::Euclidean),
+            (3, GroundCost::Squared),
+            (50, GroundCost::Euclidean),
+        ] {
             let values: Vec<f32> = (0..38 * dims).map(|i| 100.0 + (i as f32).sin()).collect();
             let (point, many) = values.split_at(dims);
             for isa in Isa::all() {
-                let costs = isa.run(Row(rooted, point, many));
+                let costs = isa.run(Row(ground, point, many));
                 assert!(costs.iter().all(|cost| cost.is_finite()));
                 for (other, cost) in many.chunks(dims).zip(costs) {
                     let steps = point.iter().zip(other).map(|(a, b)| f64::from(a - b));
                     let squared: f64 = steps.map(|step| step * step).sum();
-                    let truth = if rooted { squared.sqrt() } else { squared };
-                    for cost in [cost, between(rooted, point, other)] {
+                    let truth = match ground {
+                        GroundCost::Euclidean => squared.sqrt(),
+                        GroundCost::Squared => squared,
+                    };
+                    for cost in [cost, between(ground, point, other)] {
                         let error = (f64::from(cost) - truth).abs();
                         assert!(error <= truth * f64::from(relative_error(dims)));
                     }

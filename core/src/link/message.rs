@@ -2,10 +2,13 @@
 
 use super::Description;
 use crate::gallery::Options;
+use crate::hausdorff;
+use crate::method::{self, Distance};
 use crate::monitor::{Change, Verdict};
 use crate::productnet::Estimate;
 use crate::storage::Kind;
 use crate::transport::{Side, Solution, Stop};
+use crate::transport::{exact, sinkhorn};
 use crate::{Bounds, Metric};
 use serde::{Deserialize, Serialize};
 
@@ -91,6 +94,42 @@ pub enum Method {
     Hausdorff {
         percentile: f32,
     },
+}
+
+impl Method {
+    /// The message for a solver, unless it has an option that the link cannot carry.
+    pub fn for_solver(solver: method::Method) -> Option<Self> {
+        Some(match solver {
+            method::Method::Exact(exact::Options { metric, share, .. }) => {
+                Self::Exact { metric, share }
+            }
+            method::Method::Sinkhorn(sinkhorn::Options {
+                metric,
+                epsilon,
+                share,
+                ..
+            }) => (share == 1.0).then_some(Self::Sinkhorn { metric, epsilon })?,
+            method::Method::Hausdorff(hausdorff::Options { percentile, .. }) => {
+                Self::Hausdorff { percentile }
+            }
+        })
+    }
+
+    /// The solver that it names, or else the id of its model.
+    pub(super) fn solver(self) -> Result<method::Method, u32> {
+        Ok(match self {
+            Self::Model(id) => return Err(id),
+            Self::Exact { metric, share } => method::Method::Exact(Distance::of(metric, share)),
+            Self::Sinkhorn { metric, epsilon } => method::Method::Sinkhorn(sinkhorn::Options {
+                epsilon,
+                ..sinkhorn::Options::new(metric)
+            }),
+            Self::Hausdorff { percentile } => method::Method::Hausdorff(hausdorff::Options {
+                percentile,
+                ..hausdorff::Options::new()
+            }),
+        })
+    }
 }
 
 /// What a device answers.

@@ -127,7 +127,12 @@ fn worst_patch(from: Cloud, to: Cloud, reach: f32, mut arena: Arena) -> Result<P
             ..Patch::default()
         };
         for (point, gap) in standing_out.clone() {
-            if cost::between(false, middle.coordinates, point.coordinates) <= reach * reach {
+            if cost::between(
+                cost::GroundCost::Squared,
+                middle.coordinates,
+                point.coordinates,
+            ) <= reach * reach
+            {
                 let excess = gap - floor;
                 patch.score += point.weight / from.heaviest() * excess / (excess + 0.25 * reach);
                 (patch.points, patch.total) = (patch.points + 1, patch.total + gap);

@@ -3,6 +3,7 @@
 use super::{Error, Method, Monitor, Network, Settings};
 use crate::gpw::{Projection, Summary};
 use crate::memory::{Arena, Word};
+use crate::method::Distance;
 use crate::transport::{Solution, exact, sinkhorn};
 use crate::{Cloud, Metric, Sketch, hausdorff};
 
@@ -19,17 +20,17 @@ impl Engine {
     /// The exact solver.
     pub const EXACT: Self = Self {
         kinds: 1,
-        measure: by_simplex,
+        measure: by_solver::<exact::Options>,
     };
     /// The Hausdorff distance.
     pub const HAUSDORFF: Self = Self {
         kinds: 2,
-        measure: by_hausdorff,
+        measure: by_solver::<hausdorff::Options>,
     };
     /// Sinkhorn's iteration.
     pub const SINKHORN: Self = Self {
         kinds: 4,
-        measure: by_sinkhorn,
+        measure: by_solver::<sinkhorn::Options>,
     };
     /// A ProductNet.
     pub const PRODUCTNET: Self = Self {
@@ -138,30 +139,14 @@ impl Monitor<'_> {
     }
 }
 
-fn by_simplex(monitor: &Monitor, frame: Cloud, memory: &mut [Word]) -> Result<Solution, Error> {
+fn by_solver<D: Distance>(
+    monitor: &Monitor,
+    frame: Cloud,
+    memory: &mut [Word],
+) -> Result<Solution, Error> {
     let settings = &monitor.settings;
-    let options = exact::Options {
-        share: settings.share,
-        ..exact::Options::new(settings.metric)
-    };
-    Ok(exact::Solver::new(frame, monitor.reference, options, memory)?.run(settings.stop())?)
-}
-
-fn by_hausdorff(monitor: &Monitor, frame: Cloud, memory: &mut [Word]) -> Result<Solution, Error> {
-    let options = hausdorff::Options {
-        percentile: 100.0 * monitor.settings.share,
-        ..hausdorff::Options::new()
-    };
-    Ok(hausdorff::solve(frame, monitor.reference, options, memory)?)
-}
-
-fn by_sinkhorn(monitor: &Monitor, frame: Cloud, memory: &mut [Word]) -> Result<Solution, Error> {
-    let settings = &monitor.settings;
-    let options = sinkhorn::Options {
-        share: settings.share,
-        ..sinkhorn::Options::new(settings.metric)
-    };
-    Ok(sinkhorn::Solver::new(frame, monitor.reference, options, memory)?.run(settings.stop())?)
+    let solver = D::of(settings.metric, settings.share);
+    Ok(solver.solve([frame, monitor.reference], settings.stop(), None, memory)?)
 }
 
 fn by_network(monitor: &Monitor, frame: Cloud, memory: &mut [Word]) -> Result<Solution, Error> {

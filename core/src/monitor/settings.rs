@@ -2,7 +2,7 @@
 
 use super::Error;
 use crate::prepare::{self, Points, Recipe, Scale};
-use crate::transport::{self, Stop, exact};
+use crate::transport::{self, Stop, exact, sinkhorn};
 use crate::{Metric, cloud};
 use core::num::NonZeroU32;
 use serde::{Deserialize, Serialize};
@@ -114,7 +114,7 @@ impl Settings {
             method,
             share: 1.0,
             tolerance: match method {
-                Method::Sinkhorn => 0.01,
+                Method::Sinkhorn => sinkhorn::DEFAULT_STOP.tolerance,
                 _ => exact::OPTIMUM.tolerance,
             },
             max_iterations: u32::MAX,
@@ -173,7 +173,8 @@ impl Settings {
         self.rule.check()
     }
 
-    pub(super) fn stop(&self) -> Stop {
+    /// When a solver stops.
+    pub fn stop(&self) -> Stop {
         Stop {
             max_iterations: self.max_iterations,
             ..Stop::at(self.tolerance)

@@ -5,6 +5,7 @@ pub mod exact;
 pub mod sinkhorn;
 
 use crate::cloud::Cloud;
+use crate::distance::GroundCost;
 use crate::distance::{Bounds, Metric, gap};
 use crate::kernel::math;
 use crate::memory::TooSmall;
@@ -66,15 +67,16 @@ pub(crate) fn check_pair(a: &Cloud, b: &Cloud, limit: usize) -> Result<(), Error
 }
 
 /// Refuses what has no transport plan, and clouds with more than `limit` points together.
-pub fn check_request([a, b]: [Cloud; 2], metric: Metric, limit: usize) -> Result<(), Error> {
+pub fn check_request(
+    [a, b]: [Cloud; 2],
+    metric: Metric,
+    limit: usize,
+) -> Result<GroundCost, Error> {
     check_pair(&a, &b, usize::MAX)?;
-    let points = a.count().saturating_add(b.count());
-    if metric == Metric::Hausdorff {
-        Err(Error::Metric)
-    } else if points > limit {
-        Err(Error::TooMany { points, limit })
-    } else {
-        Ok(())
+    let ground = metric.ground_cost().ok_or(Error::Metric)?;
+    match a.count().saturating_add(b.count()) {
+        points if points > limit => Err(Error::TooMany { points, limit }),
+        _ => Ok(ground),
     }
 }
 
@@ -230,9 +232,14 @@ impl Residuals<'_> {
         Ok(())
     }
 
-    /// Counts an arc that carries `share` of what the point at `row` moves, along `step`. Costs
-    /// are distances if `rooted`, and otherwise their squares.
-    pub fn add(&mut self, rooted: bool, row: usize, share: f32, step: impl Iterator<Item = f32>) {
+    /// Counts an arc that carries `share` of what the point at `row` moves, along `step`.
+    pub fn add(
+        &mut self,
+        ground: GroundCost,
+        row: usize,
+        share: f32,
+        step: impl Iterator<Item = f32>,
+    ) {
         let dims = self.displacements.len().checked_div(self.distances.len());
         let mut means = self
             .displacements
@@ -246,15 +253,17 @@ impl Residuals<'_> {
             }
         }
         if let Some(cost) = self.distances.get_mut(row) {
-            *cost += share * if rooted { math::sqrt(squared) } else { squared };
+            *cost += share * ground.of_square(squared);
         }
     }
 
-    /// Turns the added costs into distances, and undoes a `zoom` that the steps were scaled by.
-    pub fn finish(self, rooted: bool, zoom: f32) {
+    /// Turns the added costs into distances, and undoes a `scale` that the steps were scaled by.
+    pub fn finish(self, ground: GroundCost, scale: f32) {
         for cost in self.distances {
-            *cost = if rooted { *cost } else { math::sqrt(*cost) } / zoom;
+            *cost = ground.length(*cost) / scale;
         }
-        self.displacements.iter_mut().for_each(|step| *step /= zoom);
+        self.displacements
+            .iter_mut()
+            .for_each(|step| *step /= scale);
     }
 }

@@ -1,7 +1,6 @@
 //! What `info` and `enrol` say about a gallery.
 
 use super::input::notable_columns;
-use crate::compare::metric_name;
 use crate::prepare;
 use cloudgap_core::gallery::Gallery;
 use serde::Serialize;
@@ -68,7 +67,7 @@ impl<'a> GalleryReport<'a> {
             changes: None,
             dims: settings.dims,
             most_points: gallery.most_points(),
-            metric: metric_name(settings.metric),
+            metric: settings.metric.name(),
             model: header.model.map(|id| format!("{id:08x}")),
             carries_model: gallery.net().is_some(),
             steps: prepare::step_names(&settings.recipe),

@@ -3,7 +3,6 @@
 use super::model_report::{
     ESTIMATED, in_time, joined, kind_name, subsampling_note, widths, write_report,
 };
-use crate::compare::metric_name;
 use crate::gpw::{Cost, Record, Score};
 use cloudgap_core::Gpw;
 use cloudgap_core::kernel::dense::Activation;
@@ -41,7 +40,7 @@ impl MapReport {
         Self {
             file: path.display().to_string(),
             kind: "gpw",
-            metric: metric_name(settings.metric),
+            metric: settings.metric.name(),
             dims: map.shape().dims,
             latent: map.shape().latent,
             standardised: map.gains().is_some(),

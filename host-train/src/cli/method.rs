@@ -1,7 +1,7 @@
 //! The flags that choose and tune a method, which `compare` and `matrix` share.
 
 use super::prepare::PrepareArgs;
-use crate::compare::{Method, Options, metric_name};
+use crate::compare::{Method, Options};
 use crate::gpw::Arch;
 use crate::model::{ModelFile, Sizes};
 use crate::train::Hardware;
@@ -62,10 +62,10 @@ pub struct MethodArgs {
 
 /// Parses `--metric`.
 pub fn metric_parser() -> impl TypedValueParser<Value = Metric> {
-    const METRICS: [Metric; 3] = [Metric::W1, Metric::W2, Metric::Hausdorff];
-    PossibleValuesParser::new(METRICS.map(metric_name)).try_map(|name| {
-        let is_named = |metric: &Metric| name.eq_ignore_ascii_case(metric_name(*metric));
-        METRICS.into_iter().find(is_named).ok_or("no such metric")
+    let metrics = Metric::ALL.iter().copied();
+    PossibleValuesParser::new(metrics.clone().map(Metric::name)).try_map(move |name| {
+        let is_named = |metric: &Metric| name.eq_ignore_ascii_case(metric.name());
+        metrics.clone().find(is_named).ok_or("no such metric")
     })
 }
 

@@ -49,7 +49,7 @@ impl ModelReport {
                 Design::Paper => "paper",
                 Design::Siamese => "siamese",
             },
-            metric: crate::compare::metric_name(net.settings().metric),
+            metric: net.settings().metric.name(),
             dims: net.shape().dims,
             frame: if net.settings().frame == Frame::Own {
                 "own"

@@ -1,6 +1,5 @@
 //! What `info` and `calibrate` say about a monitor.
 
-use crate::compare::metric_name;
 use crate::text::{number, rounded};
 use crate::{monitor, prepare};
 use cloudgap_core::memory::Word;
@@ -72,7 +71,7 @@ impl MonitorReport {
             file: path.display().to_string(),
             kind: "monitor",
             dims: settings.dims,
-            metric: metric_name(settings.metric),
+            metric: settings.metric.name(),
             method: monitor::method_name(settings.method),
             model: monitor.model().map(|model| format!("{:08x}", model.id())),
             reference_points: monitor.reference().count(),

@@ -1,8 +1,8 @@
 //! From a method's result for `f32` points to an answer that holds for the clouds as given.
 
+use super::Comparer;
 use super::method::{Answer, Task};
 use super::prepared::{self, Placed, Prepared};
-use super::{Comparer, Metric};
 use crate::solve::QUICK_PAIRS;
 use anyhow::{Result, ensure};
 use cloudgap_core::transport::{Error, Stop, typical_length};
@@ -105,7 +105,7 @@ impl Comparer<'_> {
         let moves_all = self.options.share.is_none_or(|share| share == 1.0);
         let is_as_given = !self.options.yaw && self.solver.step().is_none();
         let is_loose = answer.bounds.lower < (1.0 - Stop::FLOOR) * answer.bounds.upper;
-        if self.metric != Metric::Hausdorff && moves_all && is_as_given && is_loose {
+        if self.metric.ground_cost().is_some() && moves_all && is_as_given && is_loose {
             let gap = f64::from(placed[0].mean()?.gap(placed[1].mean()?));
             let lower = (gap - prepared::rounding(placed) - sampling) as f32;
             answer = answer.at_least(lower.next_down().next_down());

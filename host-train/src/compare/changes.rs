@@ -1,12 +1,13 @@
 //! Where two clouds differ.
 
-use super::method::{self, Residuals, Task};
+use super::method::{self, Residuals, Solve, Task};
 use super::prepared::{Placed, Prepared};
-use super::{Comparer, Comparison, Options};
+use super::{Comparer, Comparison, Metric, Options};
 use crate::Cloud;
 use crate::colour::Ramp;
 use crate::save::own::{self, SEAL};
 use anyhow::Result;
+use cloudgap_core::method::{Distance, Method};
 use cloudgap_core::transport::Side;
 use std::io::Write;
 
@@ -74,7 +75,11 @@ impl Comparer<'_> {
         if self.options.share.is_some_and(|share| share < 1.0) {
             // A point that is left out travels nowhere, and would look unchanged.
             let mut nearest = Residuals::new(residuals.side);
-            method::to_nearest(task.views()?, &mut nearest)?;
+            Solve::solve(
+                &Method::of(Metric::Hausdorff, 1.0),
+                &task,
+                Some(&mut nearest),
+            )?;
             let dims = placed[0].dims();
             for (row, distance) in residuals.distances.iter_mut().enumerate() {
                 if *distance == 0.0 {

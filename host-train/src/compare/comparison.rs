@@ -2,7 +2,7 @@
 
 use super::method::Answer;
 use super::prepared::Prepared;
-use super::{Comparer, Options, metric_name};
+use super::{Comparer, Options};
 use cloudgap_core::Metric;
 use serde::{Serialize, Serializer};
 use std::fmt;
@@ -141,7 +141,7 @@ impl Serialize for Step {
 }
 
 fn by_name<S: Serializer>(metric: &Metric, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(metric_name(*metric))
+    serializer.serialize_str(metric.name())
 }
 
 impl Comparison {

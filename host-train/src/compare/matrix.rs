@@ -3,7 +3,7 @@
 use super::member::{Member, settle};
 use super::method::Answer;
 use super::prepared::Prepared;
-use super::{Comparer, Step, metric_name};
+use super::{Comparer, Step};
 use crate::text::cell;
 use crate::{Cloud, buffer, npy, progress};
 use anyhow::{Context, Result, ensure};
@@ -193,7 +193,7 @@ impl Comparer<'_> {
             summary.empty < summary.clouds,
             "no cloud has a point left to compare: check the files and --columns"
         );
-        summary.metric = metric_name(self.metric);
+        summary.metric = self.metric.name();
         let sampled = (meshes > 0).then(|| format!("sampled the surfaces of {meshes} meshes"));
         summary.steps.extend(sampled);
         (summary.steps).extend(Step::first(self.options).map(|step| step.to_string()));

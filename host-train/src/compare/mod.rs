@@ -15,6 +15,7 @@
 mod answer;
 mod batch;
 mod changes;
+mod choice;
 mod comparison;
 mod explain;
 mod list;
@@ -34,12 +35,12 @@ pub use explain::Explanation;
 pub use list::{PairList, Row};
 pub use matrix::{MAX_CLOUDS, Matrix, Summary, Tally};
 pub(crate) use method::kind_name;
-pub(crate) use options::metric_name;
 pub use options::{Method, Options};
 
 use crate::Cloud;
 use crate::device::Device;
 use anyhow::{Context, Result};
+use choice::Choice;
 use method::Solve;
 use prepared::Prepared;
 use std::sync::Mutex;

@@ -35,15 +35,6 @@ impl fmt::Display for Method {
     }
 }
 
-/// A metric's name, as `--metric` takes it.
-pub fn metric_name(metric: Metric) -> &'static str {
-    match metric {
-        Metric::W1 => "w1",
-        Metric::W2 => "w2",
-        Metric::Hausdorff => "hausdorff",
-    }
-}
-
 /// The choices for a comparison. Those left as `None` follow the method and the data.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -108,47 +99,6 @@ impl Options {
             self.points.is_none_or(|n| (1..=n.max).contains(&n.min)),
             "--points needs at least 1 point, and the smaller size first"
         );
-        Ok(())
-    }
-
-    /// Refuses each option that only some methods take, unless it is one of `taken`.
-    pub(super) fn allow_only(&self, method: &str, taken: &[&str]) -> Result<()> {
-        let solvers = "the solvers of w1 and w2";
-        let fitting = "--method gpw, with no model";
-        for (flag, given, home) in [
-            (
-                "--model",
-                self.model.is_some(),
-                "--method productnet and gpw",
-            ),
-            ("--yaw", self.yaw, "--method auto and exact"),
-            ("--latent", self.latent.is_some(), fitting),
-            ("--arch", self.arch.is_some(), fitting),
-            ("--standardise", self.standardise, fitting),
-            ("--device", self.hardware.is_some(), fitting),
-            ("--tolerance", self.tolerance.is_some(), solvers),
-            ("--max-iterations", self.max_iterations.is_some(), solvers),
-            (
-                "--epsilon",
-                self.epsilon.is_some(),
-                "--method sinkhorn and divergence",
-            ),
-            (
-                "--share",
-                self.share.is_some(),
-                "--method auto, exact and sinkhorn, with w1 or w2",
-            ),
-            (
-                "--percentile",
-                self.percentile.is_some(),
-                "--metric hausdorff, with no model",
-            ),
-        ] {
-            ensure!(
-                !given || taken.contains(&flag),
-                "{flag} does not apply to {method}: it is for {home}"
-            );
-        }
         Ok(())
     }
 }

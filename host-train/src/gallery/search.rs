@@ -108,10 +108,9 @@ impl Margin {
 
     /// What holds for the query itself.
     pub fn cover<'a>(&self, mut answer: Answer<'a>) -> Answer<'a> {
-        let moved = (self.rounding + self.sampling).next_up();
-        for Match { bounds, .. } in answer.matches.iter_mut().filter(|_| moved.is_normal()) {
-            bounds.lower = (bounds.lower - moved).next_down().max(0.0);
-            bounds.upper = (bounds.upper + moved).next_up();
+        let moved = self.rounding + self.sampling;
+        for found in answer.matches.iter_mut().filter(|_| moved > 0.0) {
+            found.bounds = found.bounds.widened(moved);
         }
         if self.sampling > 0.0 && !answer.matches.is_empty() {
             let limit = self.options.threshold.unwrap_or(f32::INFINITY);

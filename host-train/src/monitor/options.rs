@@ -1,7 +1,7 @@
 //! What to calibrate. The fields are the command line's flags, and messages name them so.
 
 use super::flicker;
-use crate::compare::{self, metric_name};
+use crate::compare::{self};
 use crate::model::ModelFile;
 use crate::solve::limits;
 use crate::{Cloud, prepare};
@@ -107,7 +107,7 @@ impl Options {
             let largest = first.iter().map(Cloud::len).fold(0, usize::max);
             let points = self.slide.map_or(largest, |points| points.get() as usize);
             let kept = settings.recipe.most_left(points);
-            limits::check_sweeps(kept.saturating_mul(kept), self.max_iterations.is_some())?;
+            limits::check_sweeps(kept.saturating_mul(kept), settings.stop())?;
         }
         settings.check()?;
         Ok((settings, model))
@@ -160,7 +160,7 @@ impl Options {
             ensure!(
                 self.metric.is_none_or(|asked| asked == metric),
                 "the model is for --metric {}: leave out one of them",
-                metric_name(metric)
+                metric.name()
             );
             ensure!(
                 dims == model_dims,

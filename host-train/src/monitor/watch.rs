@@ -83,9 +83,9 @@ impl<'m> Watcher<'m> {
             (readings.iter_mut().zip(clouds)).filter(|(_, it)| it.sampling().is_some())
         {
             if let Some(gap) = reading.as_mut().ok().and_then(|it| it.verdict.gap.as_mut()) {
-                let error = (mesh.sampling_error(recipe, *metric, *share) as f32).next_up();
-                gap.bounds.lower = (gap.bounds.lower - error).next_down().max(0.0);
-                gap.bounds.upper = (gap.bounds.upper + error).next_up();
+                gap.bounds = gap
+                    .bounds
+                    .widened(mesh.sampling_error(recipe, *metric, *share) as f32);
                 gap.converged = false;
             }
         }

@@ -9,9 +9,9 @@ pub use corpus::{Corpus, Segments};
 use crate::cloud::Narrowed;
 use crate::model::Sizes;
 use anyhow::{Result, ensure};
+use cloudgap_core::Metric;
 use cloudgap_core::memory::Word;
-use cloudgap_core::transport::exact;
-use cloudgap_core::{Metric, hausdorff};
+use cloudgap_core::method::{Distance, Method};
 use indicatif::ProgressBar;
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, RngExt, SeedableRng};
@@ -222,17 +222,10 @@ impl<'a> Sampler<'a> {
 
 /// The exact distance, in a workspace that grows to fit.
 pub fn distance([a, b]: [&Narrowed; 2], metric: Metric, workspace: &mut Vec<Word>) -> Result<f32> {
-    let words = match metric {
-        Metric::Hausdorff => hausdorff::words(a.len(), b.len(), a.dims),
-        _ => exact::fast_words(a.len(), b.len(), a.dims),
-    };
+    let method = Method::of(metric, 1.0);
+    let [_, words] = method.words(a.len(), b.len(), a.dims);
     workspace.resize(workspace.len().max(words), 0);
-    let solution = match metric {
-        Metric::Hausdorff => {
-            hausdorff::solve(a.view()?, b.view()?, hausdorff::Options::new(), workspace)?
-        }
-        _ => exact::solve(a.view()?, b.view()?, metric, workspace)?,
-    };
+    let solution = method.solve([a.view()?, b.view()?], method.stop(), None, workspace)?;
     // A label is accepted if only `f32` rounding kept its solve from converging.
     let width = solution.bounds.upper - solution.bounds.lower;
     ensure!(

@@ -5,7 +5,7 @@ use super::axes::{Axes, colour_bar};
 use super::canvas::{Area, Canvas, Font};
 use super::view::{View, views};
 use crate::colour::{Ramp, SERIES};
-use crate::compare::{Changes, Comparison, metric_name};
+use crate::compare::{Changes, Comparison};
 use crate::text::{interval, number};
 
 const PANEL_WIDTH: f64 = 340.0;
@@ -107,7 +107,7 @@ pub(super) fn legend(canvas: &mut Canvas, names: [&str; 2], result: &Comparison,
 }
 
 pub(super) fn title(result: &Comparison) -> String {
-    let (metric, distance) = (metric_name(result.metric), number(result.distance));
+    let (metric, distance) = (result.metric.name(), number(result.distance));
     format!("Distance {distance} ({metric}, {})", result.method)
 }
 

@@ -16,15 +16,15 @@ pub fn from_clusters(problem: &Problem, duals: &Duals, slack: f32) -> f64 {
     let tree = &problem.trees[0];
     let mut potentials = Potentials::zero(tree);
     let chunks = potentials.values.par_chunks_mut(CHUNK);
-    let chunks = chunks.zip(potentials.slopes.par_chunks_mut(CHUNK * tree.dims));
+    let chunks = chunks.zip(potentials.gradients.par_chunks_mut(CHUNK * tree.dims));
     let chunks = chunks.zip(tree.coordinates.par_chunks(CHUNK * tree.dims));
-    chunks.for_each(|((values, slopes), points)| {
+    chunks.for_each(|((values, gradients), points)| {
         Isa::best().run(Extend {
             problem,
             duals,
             points,
             values,
-            slopes,
+            gradients,
         });
     });
     ascend(problem, 0, potentials, slack)
@@ -42,9 +42,9 @@ pub fn from_neighbours(problem: &Problem) -> f64 {
 fn ascend(problem: &Problem, side: usize, mut own: Potentials, slack: f32) -> f64 {
     let (here, there) = (&problem.trees[side], &problem.trees[1 - side]);
     let first = earn(problem, here, &mut own);
-    let mut other = transform(here, &own, there, problem.rooted(), slack);
+    let mut other = transform(here, &own, there, problem.ground, slack);
     let earned = earn(problem, there, &mut other);
-    let mut own = transform(there, &other, here, problem.rooted(), slack);
+    let mut own = transform(there, &other, here, problem.ground, slack);
     earned + first.max(earn(problem, here, &mut own))
 }
 
@@ -70,10 +70,10 @@ fn earn(problem: &Problem, tree: &Tree, potentials: &mut Potentials) -> f64 {
         let points = potentials
             .values
             .iter_mut()
-            .zip(potentials.slopes.chunks_mut(tree.dims));
-        for (value, slope) in points.filter(|(value, _)| **value > cap) {
+            .zip(potentials.gradients.chunks_mut(tree.dims));
+        for (value, gradient) in points.filter(|(value, _)| **value > cap) {
             *value = cap;
-            slope.fill(0.0);
+            gradient.fill(0.0);
         }
     }
     let terms = potentials.values.iter().zip(&tree.masses);
@@ -91,7 +91,7 @@ struct Extend<'a> {
     duals: &'a Duals,
     points: &'a [f32],
     values: &'a mut [f32],
-    slopes: &'a mut [f32],
+    gradients: &'a mut [f32],
 }
 
 impl Job for Extend<'_> {
@@ -99,7 +99,7 @@ impl Job for Extend<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
-        let (dims, rooted) = (self.problem.trees[0].dims, self.problem.rooted());
+        let (dims, ground) = (self.problem.trees[0].dims, self.problem.ground);
         let Duals {
             centres,
             potentials,
@@ -107,19 +107,22 @@ impl Job for Extend<'_> {
         let columns = cost::padded(potentials.len());
         let (mut tiles, mut costs) = (vec![0.0; columns * dims], vec![0.0; columns]);
         cost::fill_tiles::<L>(centres.chunks(dims), dims, &mut tiles);
-        let mut prices: Vec<f32> = potentials.iter().map(|potential| -potential).collect();
-        prices.resize(columns, f32::INFINITY);
+        let mut duals: Vec<f32> = potentials.iter().map(|potential| -potential).collect();
+        duals.resize(columns, f32::INFINITY);
 
-        let points = self.points.chunks(dims).zip(self.slopes.chunks_mut(dims));
-        for ((point, slope), value) in points.zip(self.values) {
-            cost::row(lanes, rooted, point, &tiles, &mut costs);
-            if let Some((cluster, least)) = scan::cheapest(lanes, &costs, &prices, f32::INFINITY) {
+        let points = self
+            .points
+            .chunks(dims)
+            .zip(self.gradients.chunks_mut(dims));
+        for ((point, gradient), value) in points.zip(self.values) {
+            cost::row(lanes, ground, point, &tiles, &mut costs);
+            if let Some((cluster, least)) = scan::cheapest(lanes, &costs, &duals, f32::INFINITY) {
                 *value = least;
-                super::transform::gradient(
-                    rooted,
+                super::transform::cost_gradient(
+                    ground,
                     point,
                     &centres[cluster * dims..][..dims],
-                    slope,
+                    gradient,
                 );
             }
         }

@@ -1,6 +1,7 @@
 //! What one thread's solve may take, whichever command asks for it.
 
 use anyhow::{Result, ensure};
+use cloudgap_core::transport::Stop;
 
 /// Working memory goes past a solver's least need only up to this: 256 MiB.
 const SPARE_WORDS: usize = 32 << 20;
@@ -13,10 +14,10 @@ pub fn words(least: usize, fast: usize) -> usize {
     fast.min(SPARE_WORDS).max(least)
 }
 
-/// Refuses sweeps over too many `pairs` of points, unless their number `is_capped`.
-pub fn check_sweeps(pairs: usize, is_capped: bool) -> Result<()> {
+/// Refuses sweeps over too many `pairs` of points, unless `stop` caps their number.
+pub fn check_sweeps(pairs: usize, stop: Stop) -> Result<()> {
     ensure!(
-        pairs <= SINKHORN_PAIRS || is_capped,
+        pairs <= SINKHORN_PAIRS || stop.max_iterations < u32::MAX,
         "each sweep would visit {pairs} pairs of points, and the limit is {SINKHORN_PAIRS}: use \
          --method auto, reduce the clouds with --points, or cap the work with --max-iterations"
     );

@@ -7,6 +7,7 @@ use super::coarse::Coarse;
 use super::plan::{Link, Plan};
 use super::tree::Tree;
 use super::{Answer, Mean, Method, PASS_WORK, Request, dual, twins};
+use cloudgap_core::distance::GroundCost;
 use cloudgap_core::transport::exact::Totals;
 use cloudgap_core::transport::{Error, Residuals, Solution, Stop, check_request};
 use cloudgap_core::{Bounds, Cloud, Metric};
@@ -30,9 +31,9 @@ const CACHED_CLUSTERS: usize = 4096;
 /// The most times in a row that a plan is polished.
 const ROUNDS: u64 = 12;
 
-/// A level is dear if it has this many pairs of clusters for each link of the plan. Polishing is
+/// A level is costly if it has this many pairs of clusters for each link of the plan. Polishing is
 /// tried first then.
-const DEAR_LEVEL: usize = 128;
+const COSTLY_LEVEL: usize = 128;
 
 /// Polishing ends once a round narrows the interval by less than this share: sooner where another
 /// level is still to come.
@@ -42,46 +43,44 @@ const LEAST_GAIN_BEFORE_LEVEL: f32 = 0.15;
 /// An interval wider than this after the first level means that the clouds nearly coincide.
 const CLOSE_WIDTH: f32 = 0.25;
 
-/// Covers squares that underflow, in zoomed units.
+/// Covers squares that underflow, in scaled units.
 const UNDERFLOW: f64 = 1e-14;
 
-/// Two clouds, ready to solve. Totals are zoomed costs times integer masses.
+/// Two clouds, ready to solve. Totals are scaled costs times integer masses.
 pub struct Problem {
     pub trees: [Tree; 2],
     pub metric: Metric,
+    pub ground: GroundCost,
     pub totals: Totals,
     /// The power of two that brings the largest coordinate near 2^30, clear of overflow and
     /// underflow.
-    pub zoom: f32,
+    pub scale: f32,
 }
 
 impl Problem {
     fn new(clouds: [Cloud; 2], request: Request, clusters: usize) -> Result<Self, Error> {
         let [a, b] = clouds;
         // Links hold a point's place in 32 bits.
-        check_request(clouds, request.metric, u32::MAX as usize)?;
+        let ground = check_request(clouds, request.metric, u32::MAX as usize)?;
         let [mut a_masses, mut b_masses] = clouds.map(|cloud| vec![0; cloud.count()]);
         let totals = Totals::assign(clouds, request.share, [&mut a_masses, &mut b_masses])?;
         let values = a
             .points()
             .chain(b.points())
             .flat_map(|point| point.coordinates);
-        let reach = values.fold(1e-25_f32, |most, value| most.max(value.abs()));
-        let zoom = 2_f32.powi(30 - reach.log2() as i32);
+        let largest = values.fold(1e-25_f32, |most, value| most.max(value.abs()));
+        let scale = 2_f32.powi(30 - largest.log2() as i32);
         let trees = rayon::join(
-            || Tree::new(a, a_masses, zoom, clusters),
-            || Tree::new(b, b_masses, zoom, clusters),
+            || Tree::new(a, a_masses, scale, clusters),
+            || Tree::new(b, b_masses, scale, clusters),
         );
         Ok(Self {
             trees: trees.into(),
             metric: request.metric,
+            ground,
             totals,
-            zoom,
+            scale,
         })
-    }
-
-    pub fn rooted(&self) -> bool {
-        self.metric == Metric::W1
     }
 
     pub fn ends(&self, link: &Link) -> [&[f32]; 2] {
@@ -92,30 +91,29 @@ impl Problem {
         let [a, b] = self.ends(link);
         let steps = a.iter().zip(b).map(|(a, b)| f64::from(*a) - f64::from(*b));
         let squared: f64 = steps.map(|step| step * step).sum();
-        if self.rooted() {
-            squared.sqrt()
-        } else {
-            squared
+        match self.ground {
+            GroundCost::Euclidean => squared.sqrt(),
+            GroundCost::Squared => squared,
         }
     }
 
     /// How much of a total may be owed to rounded masses and to underflow.
     fn allowance(&self) -> f64 {
         let [a, b] = &self.trees;
-        let gap = cloudgap_core::kernel::cost::between(true, a.centre(0), b.centre(0));
+        let gap =
+            cloudgap_core::kernel::cost::between(GroundCost::Euclidean, a.centre(0), b.centre(0));
         let longest = 1.01 * f64::from(gap + a.nodes[0].radius + b.nodes[0].radius);
-        let largest = if self.rooted() {
-            longest
-        } else {
-            longest * longest
-        };
+        let largest = self.ground.of_length(longest);
         2.0 * self.totals.misplaced as f64 * largest + UNDERFLOW * self.totals.moved as f64
     }
 
     /// The distance that a total stands for, in the caller's unit.
     fn length(&self, total: f64) -> f32 {
         let cost = total.max(0.0) / self.totals.moved as f64;
-        (if self.rooted() { cost } else { cost.sqrt() } / f64::from(self.zoom)) as f32
+        (match self.ground {
+            GroundCost::Euclidean => cost,
+            GroundCost::Squared => cost.sqrt(),
+        } / f64::from(self.scale)) as f32
     }
 }
 
@@ -260,7 +258,7 @@ pub fn solve(clouds: [Cloud; 2], request: Request, levels: &[usize]) -> Result<A
         progress.look_closely(levels[levels.len() / 2])?;
     }
     for &clusters in &levels[1..] {
-        if clusters * clusters > DEAR_LEVEL * plan.links.len() {
+        if clusters * clusters > COSTLY_LEVEL * plan.links.len() {
             progress.polish(&mut plan, LEAST_GAIN_BEFORE_LEVEL)?;
         }
         if !progress.is_done() {

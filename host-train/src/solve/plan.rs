@@ -2,6 +2,7 @@
 
 use super::multiscale::Problem;
 use cloudgap_core::Cloud;
+use cloudgap_core::distance::GroundCost;
 use cloudgap_core::transport::exact::{OPTIMUM, Solver};
 use cloudgap_core::transport::{Error, Residuals, Side, Stop};
 use rand::rngs::ChaCha8Rng;
@@ -92,14 +93,9 @@ impl Plan {
                 .zip(ends[own])
                 .map(|(to, from)| to - from);
             let share = link.flow as f32 / moved[point] as f32;
-            residuals.add(
-                problem.rooted(),
-                problem.trees[own].rows[point],
-                share,
-                step,
-            );
+            residuals.add(problem.ground, problem.trees[own].rows[point], share, step);
         }
-        residuals.finish(problem.rooted(), problem.zoom);
+        residuals.finish(problem.ground, problem.scale);
     }
 
     /// The mass that each point of one cloud moves.
@@ -134,7 +130,9 @@ fn cut<'l>(
     let rng = &mut ChaCha8Rng::seed_from_u64(seed);
     let place = |link: &Link| problem.trees[side].point(link.ends[side] as usize);
     let mut pick = || place(&links[rng.random_range(0..len)].1);
-    let length = |[from, to]: &[&[f32]; 2]| cloudgap_core::kernel::cost::between(false, from, to);
+    let length = |[from, to]: &[&[f32]; 2]| {
+        cloudgap_core::kernel::cost::between(GroundCost::Squared, from, to)
+    };
     let pairs = [(); 3].map(|()| [pick(), pick()]).into_iter();
     let [from, to] = pairs
         .max_by_key(|pair| length(pair).to_bits())

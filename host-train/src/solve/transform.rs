@@ -6,6 +6,7 @@
 //! left closed counts with its bound, so cutting the search short loses tightness, never truth.
 
 use super::tree::{LEAF, Tree};
+use cloudgap_core::distance::GroundCost;
 use cloudgap_core::kernel::cost::{self, MAX_WIDTH};
 use cloudgap_core::kernel::math::ROUNDOFF;
 use cloudgap_core::kernel::{Isa, Job, Lanes};
@@ -25,27 +26,31 @@ const SEARCH_WORK: usize = 1 << 33;
 pub struct Potentials {
     pub values: Vec<f32>,
     /// A guess at its gradient at each point. A poor one only slows the search.
-    pub slopes: Vec<f32>,
+    pub gradients: Vec<f32>,
 }
 
 impl Potentials {
     pub fn zero(tree: &Tree) -> Self {
         Self {
             values: vec![0.0; tree.len()],
-            slopes: vec![0.0; tree.coordinates.len()],
+            gradients: vec![0.0; tree.coordinates.len()],
         }
     }
 }
 
 /// The gradient at `point` of its cost to `other`.
 #[inline]
-pub fn gradient(rooted: bool, point: &[f32], other: &[f32], slope: &mut [f32]) {
-    let scale = match rooted {
-        true => 1.0 / cost::between(false, point, other).sqrt().max(1e-15),
-        false => 2.0,
+pub fn cost_gradient(ground: GroundCost, point: &[f32], other: &[f32], gradient: &mut [f32]) {
+    let scale = match ground {
+        GroundCost::Euclidean => {
+            1.0 / cost::between(GroundCost::Squared, point, other)
+                .sqrt()
+                .max(1e-15)
+        }
+        GroundCost::Squared => 2.0,
     };
-    for ((slope, x), y) in slope.iter_mut().zip(point).zip(other) {
-        *slope = (x - y) * scale;
+    for ((gradient, x), y) in gradient.iter_mut().zip(point).zip(other) {
+        *gradient = (x - y) * scale;
     }
 }
 
@@ -55,19 +60,19 @@ pub fn transform(
     from: &Tree,
     given: &Potentials,
     to: &Tree,
-    rooted: bool,
+    ground: GroundCost,
     slack: f32,
 ) -> Potentials {
-    let (values, leaves) = search(from, given, to, rooted, slack);
-    let mut slopes = vec![0.0; to.coordinates.len()];
+    let (values, leaves) = search(from, given, to, ground, slack);
+    let mut gradients = vec![0.0; to.coordinates.len()];
     let points = to
         .coordinates
         .par_chunks(to.dims)
-        .zip(slopes.par_chunks_mut(to.dims));
-    points.zip(leaves).for_each(|((point, slope), leaf)| {
-        gradient(rooted, point, from.centre(leaf as usize), slope);
+        .zip(gradients.par_chunks_mut(to.dims));
+    points.zip(leaves).for_each(|((point, gradient), leaf)| {
+        cost_gradient(ground, point, from.centre(leaf as usize), gradient);
     });
-    Potentials { values, slopes }
+    Potentials { values, gradients }
 }
 
 /// The transform at each point of `to`, and the leaf of `from` where it was met.
@@ -75,14 +80,14 @@ fn search(
     from: &Tree,
     given: &Potentials,
     to: &Tree,
-    rooted: bool,
+    ground: GroundCost,
     slack: f32,
 ) -> (Vec<f32>, Vec<u32>) {
     let search = &Search {
         tree: from,
         values: &given.values,
         planes: planes(from, given),
-        rooted,
+        ground,
         slack,
         visits: LEAST_VISITS
             .max(LEAST_VISITS_TIMES_AXES / to.dims)
@@ -106,28 +111,29 @@ fn search(
 
 /// For each point of `to`, the nearest of `from`, unless the search runs out of visits.
 pub fn nearest(from: &Tree, to: &Tree) -> Vec<u32> {
-    let (_, leaves) = search(from, &Potentials::zero(from), to, false, 0.0);
+    let (_, leaves) = search(from, &Potentials::zero(from), to, GroundCost::Squared, 0.0);
     let points = to.coordinates.par_chunks(to.dims).zip(leaves);
     let nearest = points.map(|(point, leaf)| {
-        let gap = |&other: &usize| cost::between(false, point, from.point(other)).to_bits();
+        let gap =
+            |&other: &usize| cost::between(GroundCost::Squared, point, from.point(other)).to_bits();
         let candidates = from.nodes[leaf as usize].points.clone().take(LEAF);
         candidates.min_by_key(gap).unwrap_or_default() as u32
     });
     nearest.collect()
 }
 
-/// For each node, a height and then a slope: `f(x) <= height + slope . (x - centre)`.
+/// For each node, a height and then a gradient: `f(x) <= height + gradient . (x - centre)`.
 fn planes(tree: &Tree, given: &Potentials) -> Vec<f32> {
     let dims = tree.dims;
     let mut planes = vec![0.0; tree.nodes.len() * (dims + 1)];
     let nodes = planes.par_chunks_mut(dims + 1).zip(&tree.nodes).enumerate();
     nodes.for_each(|(index, (plane, node))| {
-        let (points, slope) = (&node.points, &mut plane[1..]);
-        let slopes = given.slopes[points.start * dims..points.end * dims].chunks(dims);
-        let sample = slopes.step_by(points.len().div_ceil(LEAF));
+        let (points, gradient) = (&node.points, &mut plane[1..]);
+        let gradients = given.gradients[points.start * dims..points.end * dims].chunks(dims);
+        let sample = gradients.step_by(points.len().div_ceil(LEAF));
         let share = 1.0 / sample.len() as f32;
         for own in sample {
-            slope
+            gradient
                 .iter_mut()
                 .zip(own)
                 .for_each(|(mean, own)| *mean += share * own);
@@ -136,9 +142,9 @@ fn planes(tree: &Tree, given: &Potentials) -> Vec<f32> {
             .run(points)
             .zip(&given.values[points.clone()])
             .map(|(point, value)| {
-                let axes = point.iter().zip(tree.centre(index)).zip(&*slope);
-                let rise = axes.map(|((x, centre), slope)| {
-                    f64::from(*slope) * (f64::from(*x) - f64::from(*centre))
+                let axes = point.iter().zip(tree.centre(index)).zip(&*gradient);
+                let rise = axes.map(|((x, centre), gradient)| {
+                    f64::from(*gradient) * (f64::from(*x) - f64::from(*centre))
                 });
                 f64::from(*value) - rise.sum::<f64>()
             });
@@ -152,7 +158,7 @@ struct Search<'a> {
     tree: &'a Tree,
     values: &'a [f32],
     planes: Vec<f32>,
-    rooted: bool,
+    ground: GroundCost,
     slack: f32,
     visits: usize,
 }
@@ -169,41 +175,43 @@ impl Search<'_> {
         let (radius, zero) = (lanes.splat(self.tree.nodes[node].radius), lanes.splat(0.0));
         let squared = cost::squared_to_tile(lanes, centre, tile);
         let distance = lanes.sqrt(squared);
-        let scale = match self.rooted {
-            true => lanes.splat(1.0) / lanes.max(distance, lanes.splat(1e-15)),
-            false => lanes.splat(2.0),
+        let scale = match self.ground {
+            GroundCost::Euclidean => lanes.splat(1.0) / lanes.max(distance, lanes.splat(1e-15)),
+            GroundCost::Squared => lanes.splat(2.0),
         };
-        // The cost's gradient at the centre is `off` from the plane's slope. So their gap dips
+        // The cost's gradient at the centre is `off` from the plane's gradient. So their gap dips
         // within the node, by no more than it would in the node's box, or in its ball.
         let (mut tilt, mut box_dip) = (zero, zero);
         let axes = tile.chunks_exact(L::WIDTH).zip(centre).zip(&plane[1..]);
-        for (((axis, centre), slope), extent) in axes.zip(&self.tree.extent(node)[..dims]) {
+        for (((axis, centre), gradient), extent) in axes.zip(&self.tree.extent(node)[..dims]) {
             let off = lanes.mul_add(
                 lanes.load(axis) - lanes.splat(*centre),
                 scale,
-                lanes.splat(*slope),
+                lanes.splat(*gradient),
             );
             let (low, high) = (lanes.splat(extent[0]), lanes.splat(extent[1]));
             tilt = lanes.mul_add(off, off, tilt);
             box_dip = box_dip
-                + if self.rooted {
-                    lanes.max(off * low, off * high)
-                } else {
-                    // The squared distance curves up, so the dip may end inside the node.
-                    let reach = lanes.min(lanes.max(off * lanes.splat(0.5), low), high);
-                    (off - reach) * reach
+                + match self.ground {
+                    GroundCost::Euclidean => lanes.max(off * low, off * high),
+                    GroundCost::Squared => {
+                        // The squared distance curves up, so the dip may end inside the node.
+                        let step = lanes.min(lanes.max(off * lanes.splat(0.5), low), high);
+                        (off - step) * step
+                    }
                 };
         }
         let tilt = lanes.sqrt(tilt);
-        let (cost, ball_dip, size) = if self.rooted {
-            (distance, tilt * radius, distance + radius + radius)
-        } else {
-            let reach = lanes.min(radius, tilt * lanes.splat(0.5));
-            (
-                squared,
-                (tilt - reach) * reach,
-                squared + (tilt + radius) * radius,
-            )
+        let (cost, ball_dip, size) = match self.ground {
+            GroundCost::Euclidean => (distance, tilt * radius, distance + radius + radius),
+            GroundCost::Squared => {
+                let step = lanes.min(radius, tilt * lanes.splat(0.5));
+                (
+                    squared,
+                    (tilt - step) * step,
+                    squared + (tilt + radius) * radius,
+                )
+            }
         };
         let dip = lanes.min(box_dip, ball_dip);
         let rounding = size * lanes.splat(8.0 * cost::relative_error(dims));
@@ -231,7 +239,7 @@ impl Search<'_> {
             }
         }
         while let Some((index, bound)) = stack.pop() {
-            // A long search settles for less, since one that is cut off leaves large nodes closed.
+            // A long search accepts less, since one that is cut off leaves large nodes closed.
             if visits > patience {
                 (slack, patience) = (2.0 * slack, patience + self.visits / 12);
             }
@@ -259,11 +267,7 @@ impl Search<'_> {
                     for (point, value) in self.tree.run(&node.points).zip(values) {
                         let point = &point[..tile.len() / L::WIDTH];
                         let squared = cost::squared_to_tile(lanes, point, tile);
-                        let cost = if self.rooted {
-                            lanes.sqrt(squared)
-                        } else {
-                            squared
-                        };
+                        let cost = self.ground.of_squares(lanes, squared);
                         best = lanes.min(cost * shrink - lanes.splat(*value), best);
                     }
                     visits += values.len();

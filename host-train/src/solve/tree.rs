@@ -1,6 +1,7 @@
 //! A cloud, reordered into a binary tree of ever smaller clusters.
 
 use cloudgap_core::Cloud;
+use cloudgap_core::distance::GroundCost;
 use cloudgap_core::kernel::{cost, math};
 use std::collections::BinaryHeap;
 use std::ops::Range;
@@ -37,12 +38,12 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// Scales the points by `zoom`, and splits them until at least `clusters` can be had.
-    pub fn new(cloud: Cloud, masses: Vec<u64>, zoom: f32, clusters: usize) -> Self {
+    /// Scales the points by `scale`, and splits them until at least `clusters` can be had.
+    pub fn new(cloud: Cloud, masses: Vec<u64>, scale: f32, clusters: usize) -> Self {
         let values = cloud.points().flat_map(|point| point.coordinates);
         let mut tree = Self {
             dims: cloud.dims(),
-            coordinates: values.map(|value| value * zoom).collect(),
+            coordinates: values.map(|value| value * scale).collect(),
             masses,
             rows: cloud.points().map(|point| point.row).collect(),
             nodes: Vec::new(),
@@ -150,7 +151,7 @@ impl Tree {
         let extent = &mut extents[self.nodes.len() * self.dims..];
         let (mut farthest, mut scatter) = (0.0_f32, 0.0);
         for (point, &mass) in self.run(&points).zip(masses) {
-            let squared = cost::between(false, centre, point);
+            let squared = cost::between(GroundCost::Squared, centre, point);
             farthest = farthest.max(squared);
             scatter += mass as f64 * f64::from(squared);
             for (([low, high], x), centre) in extent.iter_mut().zip(point).zip(centre) {

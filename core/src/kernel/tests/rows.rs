@@ -2,6 +2,7 @@
 //! every order of summing gives the same bits, and ties abound.
 
 use super::guarded::{Guarded, OFFSETS, SPARE};
+use crate::kernel::cost::GroundCost;
 use crate::kernel::dense::{Layout, tile};
 use crate::kernel::{Isa, Job, Lanes, cost, scan};
 use bytemuck::Pod;
@@ -53,7 +54,12 @@ impl Job for Costs {
     fn run<L: Lanes>(self, lanes: L) -> Vec<f32> {
         let (case, [a, b, c, d]) = (self.0, &mut [const { Vec::new() }; 4]);
         let (columns, mut found) = (cost::padded(case.len), Vec::new());
-        for (dims, rooted) in [(1, true), (2, false), (3, true), (4 + case.len % 5, false)] {
+        for (dims, ground) in [
+            (1, GroundCost::Euclidean),
+            (2, GroundCost::Squared),
+            (3, GroundCost::Euclidean),
+            (4 + case.len % 5, GroundCost::Squared),
+        ] {
             let (points, many) = (
                 case.filled(a, 0, 4 * dims),
                 case.filled(b, 1, case.len * dims),
@@ -63,11 +69,11 @@ impl Job for Costs {
                 case.place(d, 3, 4 * columns),
             );
             cost::fill_tiles::<L>(many.chunks(dims), dims, &mut tiles);
-            cost::rows::<L, 4>(lanes, rooted, &points, &tiles, &mut costs);
+            cost::rows::<L, 4>(lanes, ground, &points, &tiles, &mut costs);
             found.extend_from_slice(&costs);
             cost::row(
                 lanes,
-                !rooted,
+                [GroundCost::Euclidean, GroundCost::Squared][ground as usize],
                 &points[..dims],
                 &tiles,
                 &mut costs[3 * columns..],
@@ -78,7 +84,7 @@ impl Job for Costs {
         let (a, b) = (case.filled(a, 4, case.len), case.filled(b, 5, case.len));
         assert_eq!(
             cost::squared_along(lanes, &a, &b),
-            cost::between(false, &a, &b)
+            cost::between(GroundCost::Squared, &a, &b)
         );
         found
     }
@@ -99,18 +105,18 @@ impl Job for Scans {
     fn run<L: Lanes>(self, lanes: L) -> Vec<f32> {
         let (case, [a, b, c]) = (self.0, &mut [const { Vec::new() }; 3]);
         let columns = cost::padded(case.len);
-        let (costs, mut prices) = (case.filled(a, 0, columns), case.filled(b, 7, columns));
-        prices[case.len..].fill(f32::INFINITY);
+        let (costs, mut duals) = (case.filled(a, 0, columns), case.filled(b, 7, columns));
+        duals[case.len..].fill(f32::INFINITY);
         let mut found = Vec::new();
         // The second time, the last column is the cheapest.
-        for last in [prices[case.len - 1], -99.0] {
-            prices[case.len - 1] = last;
-            let least = scan::least(lanes, &costs, &prices);
-            assert_eq!(scan::cheapest(lanes, &costs, &prices, least), None);
-            let (column, sum) = scan::cheapest(lanes, &costs, &prices, f32::INFINITY).unwrap();
-            assert_eq!([sum, costs[column] + prices[column]], [least; 2]);
+        for last in [duals[case.len - 1], -99.0] {
+            duals[case.len - 1] = last;
+            let least = scan::least(lanes, &costs, &duals);
+            assert_eq!(scan::cheapest(lanes, &costs, &duals, least), None);
+            let (column, sum) = scan::cheapest(lanes, &costs, &duals, f32::INFINITY).unwrap();
+            assert_eq!([sum, costs[column] + duals[column]], [least; 2]);
             found.extend([least, column as f32]);
-            scan::each_under(lanes, &costs, &prices, 1.0, |column| {
+            scan::each_under(lanes, &costs, &duals, 1.0, |column| {
                 found.push(column as f32)
             });
         }

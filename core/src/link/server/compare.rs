@@ -5,20 +5,24 @@ use super::refusal::{Refusal, need};
 use super::{Application, Meter, timed};
 use crate::link::{Method, Reply, checksum};
 use crate::memory::Word;
+use crate::method::Distance;
 use crate::monitor::Network;
 use crate::productnet::Estimate;
 use crate::storage::MappedFlash;
-use crate::transport::{Solution, Stop, exact, sinkhorn};
-use crate::{Cloud, Gpw, ProductNet, hausdorff};
+use crate::transport::{Solution, Stop, exact};
+use crate::{Cloud, Gpw, ProductNet};
 
 impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
     #[inline(never)]
     pub(super) fn compare(&mut self, method: Method, stop: Stop) -> Result<Reply<'_>, Refusal> {
         let (clouds @ [a, b], memory) = self.memory.pair()?;
-        let (a_points, b_points, dims) = (a.count(), b.count(), a.dims());
         let meter = &self.meter;
-        let (solution, usage) = match method {
-            Method::Model(id) => {
+        let (solution, usage) = match method.solver() {
+            Ok(solver) => timed(meter, || {
+                need(solver.words(a.count(), b.count(), a.dims())[0], memory)?;
+                Ok(solver.solve(clouds, stop, None, memory)?)
+            }),
+            Err(id) => {
                 let network = self.files.network(id)?;
                 network.self_test(memory)?;
                 match &network {
@@ -29,24 +33,6 @@ impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
                     }
                 }
             }
-            Method::Exact { metric, share } => timed(meter, || {
-                need(exact::words(a_points, b_points, dims), memory)?;
-                let mut options = exact::Options::new(metric);
-                options.share = share;
-                Ok(exact::Solver::new(a, b, options, memory)?.run(stop)?)
-            }),
-            Method::Sinkhorn { metric, epsilon } => timed(meter, || {
-                need(sinkhorn::words(a_points, b_points, dims), memory)?;
-                let mut options = sinkhorn::Options::new(metric);
-                options.epsilon = epsilon;
-                Ok(sinkhorn::Solver::new(a, b, options, memory)?.run(stop)?)
-            }),
-            Method::Hausdorff { percentile } => timed(meter, || {
-                need(hausdorff::words(a_points, b_points, dims), memory)?;
-                let mut options = hausdorff::Options::new();
-                (options.percentile, options.threshold) = (percentile, stop.threshold);
-                Ok(hausdorff::solve(a, b, options, memory)?)
-            }),
         }?;
         Ok(Reply::Solution(solution, usage))
     }

@@ -1,28 +1,29 @@
 //! The cost of each arc, computed a row at a time or cached.
 
 use super::shape::{Shape, Table};
+use crate::Cloud;
+use crate::distance::GroundCost;
 use crate::kernel::math::{self, ROUNDOFF};
 use crate::kernel::{Lanes, cost};
 use crate::memory::{Arena, words_for};
 use crate::transport::lower_quintile;
-use crate::{Cloud, Metric};
 
 /// Coordinates are scaled by a power of two, which is exact, until the largest is near 2^40. So no
 /// unit is small or large enough for squares to leave the range of `f32`.
-const ZOOMED_EXPONENT: i32 = 40;
+const SCALED_EXPONENT: i32 = 40;
 
-/// A length, once zoomed, far below the rounding of the largest coordinate.
+/// A length, once scaled, far below the rounding of the largest coordinate.
 const NEGLIGIBLE: f32 = power_of_two(-20);
 
 /// Rows of the cache that are computed together, in many dimensions.
 const ROW_BLOCK: usize = 8;
 
-/// The zoomed points, and the scales of their costs.
+/// The scaled points, and the scales of their costs.
 pub struct Costs<'w> {
     pub shape: Shape,
-    pub rooted: bool,
+    pub ground: GroundCost,
     /// What the caller's coordinates were multiplied by.
-    pub zoom: f32,
+    pub scale: f32,
     /// No arc costs more.
     pub largest: f32,
     /// The cost that is 1 in the solver's integer arithmetic.
@@ -48,11 +49,11 @@ impl<'w> Costs<'w> {
         shape.columns().saturating_mul(rows)
     }
 
-    pub fn new(shape: Shape, metric: Metric, cached: bool, arena: &mut Arena<'w>) -> Self {
+    pub fn new(shape: Shape, ground: GroundCost, cached: bool, arena: &mut Arena<'w>) -> Self {
         Self {
             shape,
-            rooted: metric == Metric::W1,
-            zoom: 1.0,
+            ground,
+            scale: 1.0,
             largest: 0.0,
             quantum: 1.0,
             per_quantum: 1.0,
@@ -77,11 +78,11 @@ impl<'w> Costs<'w> {
         cost::fill_tiles::<L>(coordinates, dims, self.b_tiles);
 
         let magnitude = |values: &[f32]| values.iter().fold(0, |m, v| v.abs().to_bits().max(m));
-        let reach = f32::from_bits(magnitude(self.a_points).max(magnitude(self.b_tiles)));
-        let zoom = power_of_two((ZOOMED_EXPONENT - exponent(reach)).min(100));
-        self.a_points.iter_mut().for_each(|value| *value *= zoom);
-        self.b_tiles.iter_mut().for_each(|value| *value *= zoom);
-        self.zoom = zoom;
+        let largest = f32::from_bits(magnitude(self.a_points).max(magnitude(self.b_tiles)));
+        let scale = power_of_two((SCALED_EXPONENT - exponent(largest)).min(100));
+        self.a_points.iter_mut().for_each(|value| *value *= scale);
+        self.b_tiles.iter_mut().for_each(|value| *value *= scale);
+        self.scale = scale;
 
         if self.cached {
             self.fill_cache(lanes);
@@ -99,7 +100,7 @@ impl<'w> Costs<'w> {
                 .chunks_exact(ROW_BLOCK * shape.dims)
                 .zip(blocks)
             {
-                cost::rows::<L, ROW_BLOCK>(lanes, self.rooted, points, self.b_tiles, costs);
+                cost::rows::<L, ROW_BLOCK>(lanes, self.ground, points, self.b_tiles, costs);
                 done += ROW_BLOCK;
             }
             for row in (0..done).filter(|_| shape.partial) {
@@ -120,12 +121,12 @@ impl<'w> Costs<'w> {
         // Any two points are joined by a path through A's first.
         let first = self.a_point(0);
         let others = self.a_points.chunks_exact(self.shape.dims.max(1));
-        let mut a_reach = 0.0;
+        let mut a_squared = 0.0;
         for point in others {
-            a_reach = math::max(cost::squared_along(lanes, first, point), a_reach);
+            a_squared = math::max(cost::squared_along(lanes, first, point), a_squared);
         }
-        let longest = (math::sqrt(a_reach) + self.length(farthest)) * 1.01 + NEGLIGIBLE;
-        self.largest = longest * if self.rooted { 1.0 } else { longest };
+        let longest = (math::sqrt(a_squared) + self.ground.length(farthest)) * 1.01 + NEGLIGIBLE;
+        self.largest = self.ground.of_length(longest);
 
         // A sum of costs along any path must fit in an i64.
         let path_bits = self.shape.node_count().checked_ilog2().unwrap_or_default() as i32 + 1;
@@ -137,12 +138,7 @@ impl<'w> Costs<'w> {
     pub fn typical_length(&self) -> f32 {
         let length = |row, sink| math::sqrt(self.step(row, sink).map(|step| step * step).sum());
         let counts = [self.shape.a_points, self.shape.b_points];
-        math::max(lower_quintile(counts, &length), NEGLIGIBLE) / self.zoom
-    }
-
-    /// The distance that costs `cost`.
-    fn length(&self, cost: f32) -> f32 {
-        if self.rooted { cost } else { math::sqrt(cost) }
+        math::max(lower_quintile(counts, &length), NEGLIGIBLE) / self.scale
     }
 
     /// The costs from source number `row` to every sink.
@@ -162,7 +158,7 @@ impl<'w> Costs<'w> {
         let costs = self.rows.get_mut(start..start + self.shape.columns());
         let costs = costs.unwrap_or_default();
         match self.a_points.get(row * dims..(row + 1) * dims) {
-            Some(point) => cost::row(lanes, self.rooted, point, self.b_tiles, costs),
+            Some(point) => cost::row(lanes, self.ground, point, self.b_tiles, costs),
             None => costs.fill(0.0),
         }
         if self.shape.partial {
@@ -186,11 +182,7 @@ impl<'w> Costs<'w> {
         let point = self.a_point(row);
         lanes.store(cost::squared_to_tile(lanes, point, tile), &mut squares);
         let squared = squares.at(sink % L::WIDTH);
-        if self.rooted {
-            math::sqrt(squared)
-        } else {
-            squared
-        }
+        self.ground.of_square(squared)
     }
 
     /// `cost` in whole quanta, rounded down.
@@ -204,9 +196,9 @@ impl<'w> Costs<'w> {
     pub fn error(&self) -> (f32, f32) {
         let underflow = 2.0 * self.shape.dims as f32 * f32::MIN_POSITIVE;
         let relative = cost::relative_error(self.shape.dims) + ROUNDOFF;
-        match self.rooted {
-            true => (relative, math::sqrt(underflow)),
-            false => (relative, underflow),
+        match self.ground {
+            GroundCost::Euclidean => (relative, math::sqrt(underflow)),
+            GroundCost::Squared => (relative, underflow),
         }
     }
 

@@ -28,6 +28,7 @@ pub use masses::Totals;
 pub use plan::Arc;
 
 use super::{Error, Solution, Stop, check_request};
+use crate::distance::GroundCost;
 use crate::kernel::Isa;
 use crate::memory::{Arena, Word, arena_words, words_for};
 use crate::{Cloud, Metric};
@@ -95,7 +96,7 @@ pub fn solve(a: Cloud, b: Cloud, metric: Metric, memory: &mut [Word]) -> Result<
 pub struct Options {
     /// The distance.
     pub metric: Metric,
-    /// The share of each cloud's mass to move, for occlusion and ghost points. The solver picks
+    /// The share of each cloud's mass to move, for occlusion and outliers. The solver picks
     /// the cheapest, and the distance is `(cost / share)^(1/p)`.
     pub share: f32,
     /// The instruction set.
@@ -143,11 +144,11 @@ impl<'w> Solver<'w> {
         memory: &'w mut [Word],
     ) -> Result<Self, Error> {
         let Options { metric, share, isa } = options;
-        check_request([a, b], metric, MAX_POINTS)?;
+        let ground = check_request([a, b], metric, MAX_POINTS)?;
         // Few long rows take several times fewer pivots than many short ones.
         let flipped = a.count() > b.count();
         let clouds = if flipped { [b, a] } else { [a, b] };
-        let mut solver = Self::lay_out(clouds, metric, share < 1.0, isa, memory)?;
+        let mut solver = Self::lay_out(clouds, ground, share < 1.0, isa, memory)?;
         solver.flipped = flipped;
         solver.totals = Totals::assign(clouds, share, solver.tree.masses())?;
         solver.start(clouds, solver.totals.cloud);
@@ -164,14 +165,14 @@ impl<'w> Solver<'w> {
         metric: Metric,
         memory: &'w mut [Word],
     ) -> Result<Self, Error> {
-        check_request(clouds, metric, MAX_POINTS)?;
+        let ground = check_request(clouds, metric, MAX_POINTS)?;
         let supply = masses::checked_total(clouds[0], masses[0])?;
         let demand = masses::checked_total(clouds[1], masses[1])?;
         let partial = supply > moved;
         if moved == 0 || moved > supply.min(demand) || (demand > moved && !partial) {
             return Err(Error::Masses);
         }
-        let mut solver = Self::lay_out(clouds, metric, partial, Isa::best(), memory)?;
+        let mut solver = Self::lay_out(clouds, ground, partial, Isa::best(), memory)?;
         for (own, given) in solver.tree.masses().into_iter().zip(masses) {
             own.iter_mut().zip(given).for_each(|(to, from)| *to = *from);
         }
@@ -207,7 +208,7 @@ impl<'w> Solver<'w> {
 
     fn lay_out(
         [a, b]: [Cloud; 2],
-        metric: Metric,
+        ground: GroundCost,
         partial: bool,
         isa: Isa,
         memory: &'w mut [Word],
@@ -223,7 +224,7 @@ impl<'w> Solver<'w> {
             && memory.len() >= fast_words(a_points, b_points, dims);
         let mut arena = Arena::new(memory, words(a_points, b_points, dims))?;
         Ok(Self {
-            costs: Costs::new(shape, metric, cached, &mut arena),
+            costs: Costs::new(shape, ground, cached, &mut arena),
             tree: Tree::new(shape, &mut arena),
             totals: Totals::default(),
             flipped: false,

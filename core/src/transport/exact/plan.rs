@@ -38,10 +38,10 @@ impl Solver<'_> {
             Side::A => (shape.columns(), shape.a_points, 1.0),
             Side::B => (0, shape.b_points, -1.0),
         };
-        let zoom = f64::from(self.costs.zoom);
-        let per_price = sign / if self.costs.rooted { zoom } else { zoom * zoom };
-        let prices = self.tree.prices.iter().skip(first).take(count);
-        prices.map(move |&price| f64::from(price) * per_price)
+        let scale = f64::from(self.costs.scale);
+        let per_unit = sign / self.costs.ground.of_length(scale);
+        let duals = self.tree.duals.iter().skip(first).take(count);
+        duals.map(move |&dual| f64::from(dual) * per_unit)
     }
 
     /// Where the plan takes each point of one cloud. Costs O(points * dims).
@@ -64,9 +64,9 @@ impl Solver<'_> {
         for (row, sink, flow) in self.flows() {
             let share = flow as f32 / moved.at(node_of(row, sink)) as f32;
             let step = self.costs.step(row, sink).map(|step| sign * step);
-            residuals.add(self.costs.rooted, self.row_of(side, row, sink), share, step);
+            residuals.add(self.costs.ground, self.row_of(side, row, sink), share, step);
         }
-        residuals.finish(self.costs.rooted, self.costs.zoom);
+        residuals.finish(self.costs.ground, self.costs.scale);
         self.tree.potentials = moved;
         Ok(())
     }

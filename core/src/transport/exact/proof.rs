@@ -4,6 +4,7 @@ use super::Solver;
 use super::shape::Table;
 use super::tree::SLACK_BITS;
 use crate::Bounds;
+use crate::distance::GroundCost;
 use crate::kernel::math::ROUNDOFF;
 use crate::kernel::{Lanes, scan};
 
@@ -11,7 +12,7 @@ use crate::kernel::{Lanes, scan};
 const SUM_ERROR: f64 = 1e-10;
 
 impl Solver<'_> {
-    /// The plan's cost, in zoomed costs times integer masses like all totals here.
+    /// The plan's cost, in scaled costs times integer masses like all totals here.
     #[cfg_attr(simd, inline(always))]
     pub(super) fn plan_total<L: Lanes>(&self, lanes: L) -> f64 {
         let mut total = 0.0;
@@ -50,14 +51,14 @@ impl Solver<'_> {
             squared += shift * shift;
         }
         let total = libm::sqrt(squared) - 2.0 * f64::from(ROUNDOFF) * travel;
-        match (total > 0.0, self.costs.rooted) {
-            (false, _) => 0.0,
-            (true, true) => total,
-            (true, false) => total * total / self.totals.moved as f64,
+        let moved = self.totals.moved as f64;
+        match total > 0.0 {
+            true => moved * self.costs.ground.of_length(total / moved),
+            false => 0.0,
         }
     }
 
-    /// A lower total at any time, by weak duality. It makes the prices feasible: each source takes
+    /// A lower total at any time, by weak duality. It makes the duals feasible: each source takes
     /// the highest potential that they allow, and then each sink does. Spoils the potentials.
     #[cfg_attr(simd, inline(always))]
     pub(super) fn dual_floor<L: Lanes>(&mut self, lanes: L) -> f64 {
@@ -68,7 +69,7 @@ impl Solver<'_> {
         levels.fill(f32::INFINITY);
         for (row, source) in shape.sources().enumerate() {
             let row = costs.row(lanes, row);
-            let level = scan::least(lanes, row, tree.prices);
+            let level = scan::least(lanes, row, tree.duals);
             scan::lower_floors(lanes, row, level, levels);
             levels.put(source, level);
         }
@@ -94,12 +95,11 @@ impl Solver<'_> {
         let absolute = f64::from(absolute) + 2.0 * misplaced * f64::from(self.costs.largest);
         let length = |cost: f64| {
             let cost = if cost > 0.0 { cost } else { 0.0 };
-            let zoomed = if self.costs.rooted {
-                cost
-            } else {
-                libm::sqrt(cost)
+            let scaled = match self.costs.ground {
+                GroundCost::Euclidean => cost,
+                GroundCost::Squared => libm::sqrt(cost),
             };
-            (zoomed / f64::from(self.costs.zoom)) as f32
+            (scaled / f64::from(self.costs.scale)) as f32
         };
         let lower = length(floor * per_mass * (1.0 - relative) - absolute);
         let upper = length(plan_total * per_mass * (1.0 + relative) + absolute);

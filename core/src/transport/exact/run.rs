@@ -13,7 +13,7 @@ const SWEEPS_A_CHECK: u32 = 4;
 /// Once a sweep makes no more pivots than this, the next one is exact.
 const LAST_PIVOTS: u32 = 4;
 
-/// Pivots after which the prices, which gather rounding, are computed afresh.
+/// Pivots after which the duals, which gather rounding, are computed afresh.
 const DRIFT_PIVOTS: u32 = 256;
 
 /// [`Solver::run`], for any instruction set.

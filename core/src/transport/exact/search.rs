@@ -11,7 +11,7 @@ use super::tree::{Candidate, SLACK_BITS};
 use crate::kernel::math::ROUNDOFF;
 use crate::kernel::{Lanes, scan};
 
-/// A quick sweep ignores gains under this share of a source's price, where the prices drift.
+/// A quick sweep ignores gains under this share of a source's dual value, where the duals drift.
 const DRIFT: f32 = 32.0 * ROUNDOFF;
 
 /// Rows that compete for one pivot. Vectors search short rows so fast that more of those do.
@@ -20,7 +20,7 @@ const SHORT_BLOCK: usize = 4;
 const SHORT_ROW: usize = 256;
 
 impl Solver<'_> {
-    /// Searches every row by its prices, and pivots on the best arc of each few rows. Returns the
+    /// Searches every row by its duals, and pivots on the best arc of each few rows. Returns the
     /// pivots made.
     ///
     /// A heavy source needs many pivots, and would get one a sweep. So the heaviest competes for
@@ -40,11 +40,11 @@ impl Solver<'_> {
         while left > 0 && pivots < budget {
             let row = extra.unwrap_or(self.next_row);
             let source = shape.columns() + row;
-            let (row, price) = (costs.row(lanes, row), tree.prices.at(source));
-            let limit = price - best_gain - DRIFT * price.abs();
-            if let Some((sink, least)) = scan::cheapest(lanes, row, tree.prices, limit) {
+            let (row, dual) = (costs.row(lanes, row), tree.duals.at(source));
+            let limit = dual - best_gain - DRIFT * dual.abs();
+            if let Some((sink, least)) = scan::cheapest(lanes, row, tree.duals, limit) {
                 best = Some((source, sink, row.at(sink)));
-                best_gain = price - least;
+                best_gain = dual - least;
             }
             if extra.take().is_some() {
                 continue;
@@ -58,7 +58,7 @@ impl Solver<'_> {
                 if tree.pivot::<L>(Candidate { source, sink, cost }, quantum) {
                     pivots += 1;
                     extra = self.heavy_row;
-                    // The prices drift, so the sweep must end some time.
+                    // The duals drift, so the sweep must end some time.
                     if thorough && (pivots as usize) < shape.node_count() {
                         continue;
                     }
@@ -82,13 +82,13 @@ impl Solver<'_> {
         tree.refresh(quantum);
         let mut pivots = 0;
         for (row, source) in tree.shape.sources().enumerate() {
-            let (row, price) = (costs.row(lanes, row), tree.prices.at(source));
+            let (row, dual) = (costs.row(lanes, row), tree.duals.at(source));
             let potential = tree.potentials.at(source);
             // Floats clear an arc only by more than their rounding. The part of that which grows
             // with the arc's cost lies within the slack.
-            let limit = price + (8.0 * ROUNDOFF * price.abs() + 4.0 * quantum);
+            let limit = dual + (8.0 * ROUNDOFF * dual.abs() + 4.0 * quantum);
             let (mut best, mut lowest) = (None, 0);
-            scan::each_under(lanes, row, tree.prices, limit, |sink| {
+            scan::each_under(lanes, row, tree.duals, limit, |sink| {
                 let cost = quantise(row.at(sink));
                 let reduced = cost + (cost >> SLACK_BITS) - potential + tree.potentials.at(sink);
                 if reduced < lowest {

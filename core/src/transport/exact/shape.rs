@@ -4,7 +4,7 @@ use crate::kernel::cost::padded;
 use core::ops::Range;
 
 /// Cloud B's points are the sinks and come first, so that a row of costs lines up with their
-/// prices. Unused nodes fill their last tile. Cloud A's points, the sources, follow.
+/// duals. Unused nodes fill their last tile. Cloud A's points, the sources, follow.
 ///
 /// Partial transport adds a source and a sink, each after its cloud's points. They trade with every
 /// node for free, and so absorb the mass that does not move.

@@ -20,10 +20,10 @@ impl Job for Load<'_, '_, '_> {
     fn run<L: Lanes>(self, lanes: L) {
         self.solver.costs.load(lanes, self.a, self.b);
         if self.fresh {
-            self.solver.guess_prices(lanes);
+            self.solver.guess_duals(lanes);
             self.solver.plant(lanes);
         } else {
-            self.solver.reprice(lanes);
+            self.solver.recompute_duals(lanes);
         }
         self.solver.tree.refresh(self.solver.costs.quantum);
     }
@@ -33,17 +33,17 @@ impl Solver<'_> {
     /// Takes each sink's least cost as its potential, so that remote sinks are not left to the last
     /// sources.
     #[inline(always)]
-    fn guess_prices<L: Lanes>(&mut self, lanes: L) {
+    fn guess_duals<L: Lanes>(&mut self, lanes: L) {
         let Self { costs, tree, .. } = self;
-        tree.prices.fill(costs.largest);
+        tree.duals.fill(costs.largest);
         for row in 0..tree.shape.a_points {
-            scan::lower_floors(lanes, costs.row(lanes, row), 0.0, tree.prices);
+            scan::lower_floors(lanes, costs.row(lanes, row), 0.0, tree.duals);
         }
-        tree.prices.iter_mut().for_each(|price| *price = -*price);
+        tree.duals.iter_mut().for_each(|dual| *dual = -*dual);
     }
 
     /// Builds a tree greedily: each source in turn fills the cheapest sinks that still have room.
-    /// `flows` must hold the nodes' masses, and `prices` a guess at the sinks' potentials.
+    /// `flows` must hold the nodes' masses, and `duals` a guess at the sinks' potentials.
     #[inline(always)]
     fn plant<L: Lanes>(&mut self, lanes: L) {
         let Self { costs, tree, .. } = self;
@@ -52,7 +52,7 @@ impl Solver<'_> {
         let (mut open_sinks, mut placed, mut root) = (shape.sinks().end, 0, 0);
         for (row, source) in shape.sources().enumerate() {
             let row = costs.row(lanes, row);
-            while let Some((sink, _)) = scan::cheapest(lanes, row, tree.prices, f32::INFINITY) {
+            while let Some((sink, _)) = scan::cheapest(lanes, row, tree.duals, f32::INFINITY) {
                 // The node that runs out hangs from the other, and its mass is the arc's flow. In a
                 // tie that is the sink, which keeps the tree strongly feasible.
                 let sink_fills = tree.flows.at(sink) <= tree.flows.at(source) && open_sinks > 1;
@@ -71,7 +71,7 @@ impl Solver<'_> {
                     root = sink;
                     break;
                 }
-                tree.prices.put(sink, f32::INFINITY);
+                tree.duals.put(sink, f32::INFINITY);
                 open_sinks -= 1;
             }
         }
@@ -80,7 +80,7 @@ impl Solver<'_> {
 
     /// Gives the tree's arcs the costs of newly loaded points.
     #[inline(always)]
-    fn reprice<L: Lanes>(&mut self, lanes: L) {
+    fn recompute_duals<L: Lanes>(&mut self, lanes: L) {
         let quantise = self.costs.quantiser();
         for node in self.tree.shape.nodes() {
             if let Some((row, sink)) = self.tree.arc_of(node) {

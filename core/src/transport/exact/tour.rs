@@ -64,15 +64,15 @@ impl Graft {
         span(start, start + self.subtree.len - 1)
     }
 
-    /// Moves every span, and adds `shift` to the subtree's prices.
+    /// Moves every span, and adds `shift` to the subtree's duals.
     #[inline(always)]
-    pub fn apply<L: Lanes>(self, spans: &mut [u32], prices: &mut [f32], shift: f32) {
+    pub fn apply<L: Lanes>(self, spans: &mut [u32], duals: &mut [f32], shift: f32) {
         if L::WIDTH == 1 {
-            return self.apply_singly(spans, prices, shift);
+            return self.apply_singly(spans, duals, shift);
         }
-        for (price, &span) in prices.iter_mut().zip(&*spans) {
+        for (dual, &span) in duals.iter_mut().zip(&*spans) {
             let inside = self.subtree.holds_wide(span & 0xffff);
-            *price += if inside { shift } else { 0.0 };
+            *dual += if inside { shift } else { 0.0 };
         }
         let [head_by, tail_by, jumped_by] = [
             self.head_by as u16,
@@ -91,10 +91,10 @@ impl Graft {
     /// With no vectors, it is several times cheaper to branch, and to shift both halves of a span
     /// in one register. It stays out of line so that its constants get the other registers.
     #[inline(never)]
-    fn apply_singly(self, spans: &mut [u32], prices: &mut [f32], shift: f32) {
+    fn apply_singly(self, spans: &mut [u32], duals: &mut [f32], shift: f32) {
         let (cut, both_by) = (u32::from(self.cut), self.tail_by.wrapping_mul(0x1_0001));
         let further = self.head_by.wrapping_sub(self.tail_by);
-        for (span, price) in spans.iter_mut().zip(prices) {
+        for (span, dual) in spans.iter_mut().zip(duals) {
             let (enter, exit, mut moved) = (*span & 0xffff, *span >> 16, *span);
             let mut add = |needed: bool, by: u32| {
                 if needed {
@@ -102,7 +102,7 @@ impl Graft {
                 }
             };
             if self.subtree.holds_wide(enter) {
-                *price += shift;
+                *dual += shift;
                 add(true, both_by);
                 add(enter <= cut, further);
                 add(exit <= cut, further << 16);
@@ -128,7 +128,7 @@ impl Run {
         place.wrapping_sub(self.first) < self.len
     }
 
-    /// [`Run::holds`] in 32 bits, the width of a register and of a price.
+    /// [`Run::holds`] in 32 bits, the width of a register and of a dual value.
     #[inline(always)]
     fn holds_wide(self, place: u32) -> bool {
         place.wrapping_sub(self.first.into()) < self.len.into()

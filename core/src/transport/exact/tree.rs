@@ -32,7 +32,7 @@ pub struct Tree<'w> {
     pub potentials: &'w mut [i64],
     /// The potentials as floats, which follow each pivot and guide the search. Unused nodes have
     /// infinity.
-    pub prices: &'w mut [f32],
+    pub duals: &'w mut [f32],
     /// Each node's [`span`] in the tour.
     spans: &'w mut [u32],
     /// Scratch: nodes in some order.
@@ -56,7 +56,7 @@ impl<'w> Tree<'w> {
             flows: arena.take(slots),
             rises: arena.take(slots),
             potentials: arena.take(slots),
-            prices: arena.take(slots),
+            duals: arena.take(slots),
             spans: arena.take(slots),
             order: arena.take(2 * slots),
         }
@@ -120,7 +120,7 @@ impl<'w> Tree<'w> {
         self.rises.put(root, 0);
     }
 
-    /// Computes the potentials from the tree, and resets the prices to them.
+    /// Computes the potentials from the tree, and resets the duals to them.
     pub fn refresh(&mut self, quantum: f32) {
         // Unused nodes share the root's place in the tour, and its potential is 0.
         self.order.fill(u16::MAX);
@@ -139,15 +139,15 @@ impl<'w> Tree<'w> {
             let potential = self.potentials.at(self.parent(node)) + self.rises.at(node);
             self.potentials.put(node, potential);
         }
-        for (price, &potential) in self.prices.iter_mut().zip(&*self.potentials) {
-            *price = potential as f32 * quantum;
+        for (dual, &potential) in self.duals.iter_mut().zip(&*self.potentials) {
+            *dual = potential as f32 * quantum;
         }
         self.close_unused_columns();
     }
 
     pub fn close_unused_columns(&mut self) {
         let unused = self.shape.sinks().end..self.shape.columns();
-        let unused = self.prices.get_mut(unused).unwrap_or_default();
+        let unused = self.duals.get_mut(unused).unwrap_or_default();
         unused.fill(f32::INFINITY);
     }
 
@@ -172,7 +172,7 @@ impl<'w> Tree<'w> {
             (from_source.tightest, arc.source, arc.sink, reduced)
         };
         let graft = Graft::new([leaving, inner, outer].map(|node| self.spans.at(node)));
-        graft.apply::<L>(self.spans, self.prices, shift as f32 * quantum);
+        graft.apply::<L>(self.spans, self.duals, shift as f32 * quantum);
         self.reverse_path(inner, leaving);
         self.parents.put(inner, outer as u16);
         self.flows.put(inner, flow);

@@ -6,7 +6,7 @@
 use super::gradient::{Evaluate, Slopes};
 use super::scaling::Scaling;
 use super::schedule::{FULL_CUT, Schedule};
-use super::survey::{self, Survey};
+use super::statistics::{self, Statistics};
 use super::{Options, larger};
 use crate::Cloud;
 use crate::kernel::cost::padded;
@@ -24,9 +24,9 @@ const DRIFT: f32 = 32.0;
 const EXTRA_CUT: f32 = 6.0;
 
 /// An error in the marginals that is little more than rounding.
-const SETTLED: f32 = 1e-5;
+const CONVERGED_ERROR: f32 = 1e-5;
 
-/// Above this many times the dearest cost, epsilon changes the divergence less than it blurs the
+/// Above this many times the largest cost, epsilon changes the divergence less than it blurs the
 /// `f32` sums.
 const MOST_EPSILON: f32 = 256.0;
 
@@ -66,7 +66,7 @@ pub struct Gradients<'g> {
 pub const fn divergence_words(a_points: usize, b_points: usize, dims: usize) -> usize {
     let points = larger(a_points, b_points);
     arena_words(&[
-        Survey::words(dims),
+        Statistics::words(dims),
         words_for::<f32>(b_points),
         words_for::<f32>(padded(points).saturating_mul(dims)),
         Scaling::words(points, points, dims),
@@ -83,7 +83,7 @@ pub const fn fast_divergence_words(a_points: usize, b_points: usize, dims: usize
 /// The divergence between `a` and `b`. `memory` needs [`divergence_words`].
 ///
 /// It stops once the plan misses its marginals by less than `stop.tolerance` of the mass, and the
-/// value has settled to about that share of itself. That is a guide, and not a proof. Each of the
+/// value has converged to about that share of itself. That is a guide, and not a proof. Each of the
 /// three problems gets `stop.max_iterations`, and `stop.threshold` plays no part.
 pub fn divergence(
     a: Cloud,
@@ -93,7 +93,7 @@ pub fn divergence(
     gradients: Gradients,
     memory: &mut [Word],
 ) -> Result<Divergence, Error> {
-    survey::check(&a, &b, options)?;
+    let ground = statistics::check(&a, &b, options)?;
     stop.check()?;
     if options.share < 1.0 {
         return Err(Error::Partial);
@@ -106,15 +106,17 @@ pub fn divergence(
         buffer.fill(0.0);
     }
     let mut arena = Arena::new(memory, divergence_words(a.count(), b.count(), a.dims()))?;
-    let (survey, shift) = Survey::new(&a, &b, options, &mut arena);
+    let (statistics, shift) = Statistics::new(&a, &b, options, ground, &mut arena);
     let start: &mut [f32] = arena.take(b.count());
     let pulls = arena.take(padded(a.count().max(b.count())) * a.dims());
 
-    let wanted = options.epsilon.unwrap_or(survey.cost(BLUR * survey.radius));
-    let least = 4.0 * f32::EPSILON * survey.cost(survey.scale);
-    let epsilon = math::max(math::min(wanted, MOST_EPSILON * survey.dearest), least);
+    let wanted = options
+        .epsilon
+        .unwrap_or(statistics.cost(BLUR * statistics.radius));
+    let least = 4.0 * f32::EPSILON * statistics.cost(statistics.scale);
+    let epsilon = math::max(math::min(wanted, MOST_EPSILON * statistics.max_cost), least);
     let mut work = Work {
-        survey,
+        statistics,
         epsilon,
         stop,
         pulls,
@@ -128,8 +130,8 @@ pub fn divergence(
         .into_iter()
         .zip(&mut own)
     {
-        let mut scaling = Scaling::new(cloud, None, options, arena.rest());
-        work.settle_own(&mut scaling);
+        let mut scaling = Scaling::new(cloud, None, options, ground, arena.rest());
+        work.solve_own(&mut scaling);
         *own = work.evaluate(&mut scaling, -1.0, gradient, &mut []).0;
         start
             .iter_mut()
@@ -138,7 +140,7 @@ pub fn divergence(
     }
 
     // The second cloud's own potential is the answer if the clouds are alike.
-    let mut scaling = Scaling::new(a, Some(b), options, arena);
+    let mut scaling = Scaling::new(a, Some(b), options, ground, arena);
     scaling
         .gibbs
         .g
@@ -147,7 +149,7 @@ pub fn divergence(
         .for_each(|(g, start)| *g = *start);
     scaling.add_shift(shift);
     let bias = 0.5 * (own[0] + own[1]);
-    work.settle_cross(&mut scaling, bias as f32);
+    work.solve_cross(&mut scaling, bias as f32);
     let (entropic, transport) = work.evaluate(&mut scaling, 1.0, gradients.a, gradients.b);
 
     // What rounding alone could explain is 0, since W2's root would magnify it.
@@ -158,7 +160,7 @@ pub fn divergence(
         0.0
     };
     Ok(Divergence {
-        distance: survey.distance(value),
+        distance: statistics.distance(value),
         value,
         entropic_cost: math::max(entropic as f32, 0.0),
         transport_cost: transport as f32,
@@ -169,7 +171,7 @@ pub fn divergence(
 }
 
 /// Watches the divergence rise at the final epsilon. The marginals alone are a poor guide: one
-/// ghost point is light, but dear.
+/// ghost point is light, but costly.
 #[derive(Default)]
 struct Progress {
     sweeps: u32,
@@ -193,7 +195,7 @@ impl Progress {
 
 /// What the three problems share.
 struct Work<'w> {
-    survey: Survey,
+    statistics: Statistics,
     epsilon: f32,
     stop: Stop,
     /// Scratch for the columns' gradient, in tiles.
@@ -205,10 +207,10 @@ struct Work<'w> {
 }
 
 impl Work<'_> {
-    fn settle_own(&mut self, scaling: &mut Scaling) {
+    fn solve_own(&mut self, scaling: &mut Scaling) {
         scaling.rebuild(self.epsilon, FULL_CUT);
         let tolerance = self.stop.tolerance;
-        let goal = math::min(math::max(0.01 * tolerance, SETTLED), tolerance);
+        let goal = math::min(math::max(0.01 * tolerance, CONVERGED_ERROR), tolerance);
         // Averaging at least halves the error in each sweep, so these reach an f32's limit.
         for sweeps in 1..=self.stop.max_iterations.min(64) {
             let swept = scaling.sweep(0.0, DRIFT);
@@ -222,20 +224,20 @@ impl Work<'_> {
         self.converged = false;
     }
 
-    fn settle_cross(&mut self, scaling: &mut Scaling, bias: f32) {
+    fn solve_cross(&mut self, scaling: &mut Scaling, bias: f32) {
         // One sweep at the final epsilon shows how much of the mass has yet to find its place.
         scaling.rebuild(self.epsilon, FULL_CUT);
         if self.stop.max_iterations == 0 {
             return;
         }
         let (first, tolerance) = (scaling.sweep(0.0, DRIFT), self.stop.tolerance);
-        let settled = math::min(SETTLED, tolerance);
-        if first.error <= settled {
+        let enough = math::min(CONVERGED_ERROR, tolerance);
+        if first.error <= enough {
             return;
         }
         scaling.forget_sweeps();
-        let typical = self.survey.cost(self.survey.scale);
-        let gap = first.error * self.survey.cost(self.survey.radius);
+        let typical = self.statistics.cost(self.statistics.scale);
+        let gap = first.error * self.statistics.cost(self.statistics.radius);
         let mut schedule = Schedule::new(gap, 1.0, typical, self.epsilon);
         let (mut sweeps, mut met, mut progress) = (1, false, Progress::default());
         while !met && sweeps < self.stop.max_iterations && !schedule.is_stalled() {
@@ -251,13 +253,13 @@ impl Work<'_> {
             }
             let swept = scaling.sweep(schedule.momentum(), DRIFT);
             sweeps += 1;
-            let is_settled = schedule.is_settled_by(swept);
+            let has_converged = schedule.has_converged_after(swept);
             if is_final {
                 let is_near = swept.error <= tolerance && !swept.drifted;
                 progress.sweeps += 1;
                 met = is_near
-                    && (swept.error <= settled || progress.has_ceased(scaling, bias, tolerance));
-            } else if is_settled {
+                    && (swept.error <= enough || progress.has_ceased(scaling, bias, tolerance));
+            } else if has_converged {
                 schedule.descend();
             }
         }

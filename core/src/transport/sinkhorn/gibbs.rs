@@ -69,10 +69,10 @@ pub struct Gibbs<'w> {
 impl<'w> Gibbs<'w> {
     /// The least memory, which caches nothing.
     pub const fn words(rows: usize, columns: usize) -> usize {
-        let (down, across) = (words_for::<f32>(rows), words_for::<f32>(padded(columns)));
+        let (down, padded_columns) = (words_for::<f32>(rows), words_for::<f32>(padded(columns)));
         // The last term covers alignment, however the cache is shared out.
         down.saturating_mul(2)
-            .saturating_add(across.saturating_mul(4))
+            .saturating_add(padded_columns.saturating_mul(4))
             .saturating_add(4 * words_for::<f32>(1))
     }
 
@@ -88,9 +88,13 @@ impl<'w> Gibbs<'w> {
 
     /// Takes all that is left of `arena`. Potentials start at 0.
     pub fn new(problem: &Problem, mut arena: Arena<'w>) -> Self {
-        let (rows, across) = (problem.a.len(), padded(problem.b.len()));
-        let (f, ends, costs) = (arena.take(rows), arena.take(rows), arena.take(across));
-        let g: &mut [f32] = arena.take(across);
+        let (rows, padded_columns) = (problem.a.len(), padded(problem.b.len()));
+        let (f, ends, costs) = (
+            arena.take(rows),
+            arena.take(rows),
+            arena.take(padded_columns),
+        );
+        let g: &mut [f32] = arena.take(padded_columns);
         for (column, g) in g.iter_mut().enumerate() {
             *g = if column < problem.b.len() {
                 0.0

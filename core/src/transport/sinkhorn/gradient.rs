@@ -1,8 +1,9 @@
-//! One pass over a settled plan, for its cost and that cost's gradient.
+//! One pass over a converged plan, for its cost and that cost's gradient.
 
 use super::gibbs::Row;
 use super::problem::Problem;
 use super::scaling::Scaling;
+use crate::distance::GroundCost;
 use crate::kernel::{Job, Lanes};
 
 /// From this many dimensions, the gradient goes entry by entry and not tile by tile. A point then
@@ -50,7 +51,7 @@ impl Job for Evaluate<'_, '_, '_> {
             let sum = row.dot(lanes, v);
             *soft_minimum = f - epsilon * libm::logf(sum);
 
-            // An entry's weight is its mass times the cost's slope, over the step's length.
+            // An entry's weight is its mass times the cost's derivative, over the step's length.
             let mut paid = lanes.splat(0.0);
             let tiles = row.tiles::<L>().zip(weights.chunks_exact_mut(L::WIDTH));
             for ((columns, entries), weights) in tiles {
@@ -59,13 +60,15 @@ impl Job for Evaluate<'_, '_, '_> {
                 };
                 let mass = lanes.load(entries) * lanes.load(v) * lanes.splat(share / sum);
                 let cost = lanes.load(&problem.tile_costs(lanes, (index, point), &columns));
-                let slope = match problem.rooted {
+                let derivative = match problem.ground {
                     // Where points coincide the step is 0, and so is the subgradient.
-                    true => lanes.splat(self.sign) / lanes.max(cost, lanes.splat(1e-18)),
-                    false => lanes.splat(2.0 * self.sign),
+                    GroundCost::Euclidean => {
+                        lanes.splat(self.sign) / lanes.max(cost, lanes.splat(1e-18))
+                    }
+                    GroundCost::Squared => lanes.splat(2.0 * self.sign),
                 };
                 paid = lanes.mul_add(mass, cost, paid);
-                lanes.store(mass * slope, weights);
+                lanes.store(mass * derivative, weights);
                 if is_wanted && is_long {
                     let mut pending = lanes.below(lanes.splat(NEGLIGIBLE * share), mass);
                     while let Some(&weight) = weights.get(pending.trailing_zeros() as usize) {
@@ -97,8 +100,8 @@ impl Slopes<'_> {
             (&mut *self.columns, b.row(column), -weight),
         ] {
             let slopes = slopes.get_mut(row * from.len()..).unwrap_or_default();
-            for (slope, (from, to)) in slopes.iter_mut().zip(from.iter().zip(to)) {
-                *slope += weight * (from - to);
+            for (derivative, (from, to)) in slopes.iter_mut().zip(from.iter().zip(to)) {
+                *derivative += weight * (from - to);
             }
         }
     }
@@ -141,8 +144,8 @@ impl Slopes<'_> {
             let (row, lane) = (problem.b.row(column), column % L::WIDTH);
             let slopes = self.columns.get_mut(row * dims..(row + 1) * dims);
             let pulls = self.pulls.iter().skip((column - lane) * dims + lane);
-            for (slope, pull) in slopes.into_iter().flatten().zip(pulls.step_by(L::WIDTH)) {
-                *slope += pull;
+            for (derivative, pull) in slopes.into_iter().flatten().zip(pulls.step_by(L::WIDTH)) {
+                *derivative += pull;
             }
         }
     }

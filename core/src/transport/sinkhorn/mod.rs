@@ -23,7 +23,7 @@ mod residuals;
 mod rounding;
 mod scaling;
 mod schedule;
-mod survey;
+mod statistics;
 mod sweep;
 
 pub use divergence::{Divergence, Gradients, divergence, divergence_words, fast_divergence_words};
@@ -35,11 +35,17 @@ use crate::{Bounds, Cloud, Metric};
 use rounding::{Primal, Rounding};
 use scaling::Scaling;
 use schedule::Schedule;
-use survey::Survey;
+use statistics::Statistics;
 
 /// The factor by which a column's scaling may change before the kernel is rebuilt. The bounds
 /// are for all pairs of points, so a stale kernel can only change how soon they close.
 const DRIFT: f32 = 1e7;
+
+/// The solver's usual stop: an interval within 1%.
+pub const DEFAULT_STOP: Stop = Stop::at(0.01);
+
+/// The usual stop for [`divergence`]: plans that misplace a thousandth of the mass.
+pub const DIVERGENCE_STOP: Stop = Stop::at(1e-3);
 
 /// The least memory for clouds of up to `a_points` and `b_points`: about 36 bytes a point, and a
 /// copy of the second cloud's coordinates. Any more is used to cache the kernel.
@@ -47,7 +53,7 @@ pub const fn words(a_points: usize, b_points: usize, dims: usize) -> usize {
     // Partial transport adds a point to each side.
     let (rows, columns) = (a_points.saturating_add(1), b_points.saturating_add(1));
     arena_words(&[
-        Survey::words(dims),
+        Statistics::words(dims),
         Rounding::words(rows, columns),
         words_for::<f32>(larger(a_points, b_points)),
         Scaling::words(rows, columns, dims),
@@ -83,7 +89,7 @@ pub struct Options {
     /// [`Solver`] goes no lower than this, and by default as low as its tolerance needs. For
     /// [`divergence`] the default is a blur of 5% of the clouds' radius.
     pub epsilon: Option<f32>,
-    /// The share of each cloud's mass to move, for occlusion and ghost points. [`Solver`] picks
+    /// The share of each cloud's mass to move, for occlusion and outliers. [`Solver`] picks
     /// the cheapest, and the distance is `(cost / share)^(1/p)`. [`divergence`] takes only 1.
     pub share: f32,
     /// The instruction set.
@@ -104,7 +110,7 @@ impl Options {
 
 /// A solve that can pause and carry on.
 pub struct Solver<'a, 'w> {
-    survey: Survey,
+    statistics: Statistics,
     scaling: Scaling<'a, 'w>,
     rounding: Rounding<'w>,
     /// Scratch for residuals: the mass that each point moves.
@@ -131,22 +137,22 @@ impl<'a, 'w> Solver<'a, 'w> {
         options: Options,
         memory: &'w mut [Word],
     ) -> Result<Self, Error> {
-        survey::check(&a, &b, options)?;
+        let ground = statistics::check(&a, &b, options)?;
         let mut arena = Arena::new(memory, words(a.count(), b.count(), a.dims()))?;
-        let (survey, shift) = Survey::new(&a, &b, options, &mut arena);
+        let (statistics, shift) = Statistics::new(&a, &b, options, ground, &mut arena);
         let spare = usize::from(options.share < 1.0);
         let rounding = Rounding::new(a.count() + spare, b.count() + spare, &mut arena);
         let moved = arena.take(a.count().max(b.count()));
-        let mut scaling = Scaling::new(a, Some(b), options, arena);
+        let mut scaling = Scaling::new(a, Some(b), options, ground, arena);
         scaling.add_shift(shift);
         Ok(Self {
-            survey,
+            statistics,
             scaling,
             rounding,
             moved,
             least_epsilon: options.epsilon.unwrap_or(0.0),
             schedule: None,
-            bounds: survey.bounds,
+            bounds: statistics.bounds,
             spent: 0,
             unproven: false,
             exhausted: false,
@@ -174,12 +180,12 @@ impl<'a, 'w> Solver<'a, 'w> {
     pub fn warm_start(&mut self, potentials: &[f32]) -> Result<(), Error> {
         self.check_potentials(potentials)?;
         let Scaling { problem, gibbs, .. } = &mut self.scaling;
-        let reach = 2.0 * self.survey.dearest;
+        let limit = 2.0 * self.statistics.max_cost;
         for (column, g) in gibbs.g.iter_mut().enumerate().take(problem.b.len()) {
             let potential = potentials
                 .get(problem.b.row(column))
                 .filter(|value| value.is_finite());
-            *g = math::min(math::max(*potential.unwrap_or(&0.0), -reach), reach);
+            *g = math::min(math::max(*potential.unwrap_or(&0.0), -limit), limit);
         }
         self.scaling.forget_sweeps();
         (self.schedule, self.unproven, self.exhausted) = (None, false, false);
@@ -214,7 +220,7 @@ impl<'a, 'w> Solver<'a, 'w> {
         Ok(Solution {
             distance: self.estimate(),
             bounds: self.bounds,
-            converged: stop.is_converged(self.bounds, self.survey.robust_scale),
+            converged: stop.is_converged(self.bounds, self.statistics.robust_scale),
             iterations,
         })
     }
@@ -223,7 +229,7 @@ impl<'a, 'w> Solver<'a, 'w> {
     /// quarter of the way up. The estimate is 0 where that is within the tolerance's floor.
     fn estimate(&self) -> f32 {
         let Bounds { lower, upper } = self.bounds;
-        let is_nil = upper <= Stop::FLOOR * self.survey.robust_scale;
+        let is_nil = upper <= Stop::FLOOR * self.statistics.robust_scale;
         self.bounds.clamp(if is_nil {
             0.0
         } else {
@@ -232,19 +238,19 @@ impl<'a, 'w> Solver<'a, 'w> {
     }
 
     fn is_met(&self, stop: Stop) -> bool {
-        stop.is_met(self.bounds, self.survey.robust_scale)
+        stop.is_met(self.bounds, self.statistics.robust_scale)
     }
 
-    /// Matches greedily from the starting potentials. That settles clouds that barely differ, and
+    /// Matches greedily from the starting potentials. That solves clouds that barely differ, and
     /// otherwise the gap that it leaves says where epsilon should start.
     fn begin(&mut self) -> Schedule {
-        self.rebuild(self.survey.least_epsilon, 1.0);
+        self.rebuild(self.statistics.least_epsilon, 1.0);
         let misplaced = self.prove_upper().misplaced;
         let mut schedule = Schedule::new(
             self.gap(),
-            Schedule::active_mass(self.survey.share, misplaced),
-            self.survey.cost(self.survey.scale),
-            math::max(self.least_epsilon, self.survey.least_epsilon),
+            Schedule::active_mass(self.statistics.share, misplaced),
+            self.statistics.cost(self.statistics.scale),
+            math::max(self.least_epsilon, self.statistics.least_epsilon),
         );
         // The spare column is as heavy as many, so its small entries matter.
         let b = &self.scaling.problem.b;
@@ -263,8 +269,8 @@ impl<'a, 'w> Solver<'a, 'w> {
         }
         let swept = self.scaling.sweep(schedule.momentum(), DRIFT);
         self.unproven = true;
-        let is_settled = schedule.is_settled_by(swept);
-        if schedule.retreat() || !is_settled {
+        let has_converged = schedule.has_converged_after(swept);
+        if schedule.retreat() || !has_converged {
             return schedule;
         }
         let allowed = self.allowed_gap(stop);
@@ -283,14 +289,14 @@ impl<'a, 'w> Solver<'a, 'w> {
     /// Builds the kernel, which also raises the lower bound. Returns the potentials' size.
     fn rebuild(&mut self, epsilon: f32, cut: f32) -> f32 {
         let dual = self.scaling.rebuild(epsilon, cut);
-        self.bounds.lower = math::max(self.survey.lower_bound(dual.value), self.bounds.lower);
+        self.bounds.lower = math::max(self.statistics.lower_bound(dual.value), self.bounds.lower);
         dual.size
     }
 
     /// Rounds the plan for an upper bound.
     fn prove_upper(&mut self) -> Primal {
         let primal = self.rounding.round(&mut self.scaling, None);
-        let upper = self.survey.upper_bound(primal.value, primal.unplaced);
+        let upper = self.statistics.upper_bound(primal.value, primal.unplaced);
         self.bounds.upper = math::min(upper, self.bounds.upper);
         self.unproven = false;
         primal
@@ -298,7 +304,7 @@ impl<'a, 'w> Solver<'a, 'w> {
 
     /// The interval's width, as a difference between plans' costs.
     fn gap(&self) -> f32 {
-        self.survey.gap(self.bounds.lower, self.bounds.upper)
+        self.statistics.gap(self.bounds.lower, self.bounds.upper)
     }
 
     /// About the [`Solver::gap`] that meets the tolerance.
@@ -306,8 +312,8 @@ impl<'a, 'w> Solver<'a, 'w> {
         let lower = self.bounds.lower;
         let width = math::max(
             stop.tolerance * lower,
-            Stop::FLOOR * self.survey.robust_scale,
+            Stop::FLOOR * self.statistics.robust_scale,
         );
-        self.survey.gap(lower, lower + width)
+        self.statistics.gap(lower, lower + width)
     }
 }

@@ -6,10 +6,11 @@
 
 use super::Options;
 use super::points::Points;
+use crate::Cloud;
+use crate::distance::GroundCost;
 use crate::kernel::cost::{self, MAX_WIDTH, padded};
 use crate::kernel::{Isa, Job, Lanes};
 use crate::memory::{Arena, words_for};
-use crate::{Cloud, Metric};
 use core::ops::Range;
 
 /// From this many dimensions, the costs are worth keeping.
@@ -25,7 +26,7 @@ const BLOCK: usize = if cfg!(simd) { 8 } else { 1 };
 pub struct Problem<'a, 'w> {
     pub isa: Isa,
     /// Whether the cost is the distance, and not its square.
-    pub rooted: bool,
+    pub ground: GroundCost,
     /// The rows.
     pub a: Points<'a, 'w>,
     /// The columns.
@@ -63,6 +64,7 @@ impl<'a, 'w> Problem<'a, 'w> {
         a: Cloud<'a>,
         b: Option<Cloud<'a>>,
         options: Options,
+        ground: GroundCost,
         arena: &mut Arena<'w>,
     ) -> Self {
         let spare = 1.0 - f64::from(options.share);
@@ -73,7 +75,7 @@ impl<'a, 'w> Problem<'a, 'w> {
         options.isa.run(FillTiles(&columns, tiles));
         Self {
             isa: options.isa,
-            rooted: options.metric == Metric::W1,
+            ground,
             a: match b {
                 Some(_) => Points::new(a, false, spare, arena),
                 None => columns,
@@ -90,14 +92,14 @@ impl<'a, 'w> Problem<'a, 'w> {
         let (rows, dims) = (self.a.cloud.count(), self.a.cloud.dims());
         let needed = Self::matrix_words(rows, self.b.len(), dims);
         if needed > 0 && needed <= arena.left().saturating_sub(reserved) {
-            let across = padded(self.b.len());
-            let matrix = arena.take(rows.div_ceil(BLOCK) * BLOCK * across);
+            let padded_columns = padded(self.b.len());
+            let matrix = arena.take(rows.div_ceil(BLOCK) * BLOCK * padded_columns);
             self.isa.run(FillMatrix {
                 problem: self,
                 points: arena.take(BLOCK * dims),
                 matrix,
             });
-            self.matrix = matrix.get(..rows * across).unwrap_or_default();
+            self.matrix = matrix.get(..rows * padded_columns).unwrap_or_default();
         }
     }
 
@@ -122,8 +124,7 @@ impl<'a, 'w> Problem<'a, 'w> {
                 let values = columns.start * point.len()..columns.end * point.len();
                 let tile = self.tiles.get(values).unwrap_or_default();
                 match cost::squared_to_tile(lanes, point, tile) {
-                    squared if self.rooted => lanes.sqrt(squared),
-                    squared => squared,
+                    squared => self.ground.of_squares(lanes, squared),
                 }
             }
         };
@@ -138,8 +139,10 @@ impl<'a, 'w> Problem<'a, 'w> {
         if self.matrix.is_empty() {
             return None;
         }
-        let across = padded(self.b.len());
-        self.matrix.get(index * across..)?.get(..across)
+        let padded_columns = padded(self.b.len());
+        self.matrix
+            .get(index * padded_columns..)?
+            .get(..padded_columns)
     }
 
     /// `costs` start at column `first`. The spare row needs no such care: it has no coordinates,
@@ -187,7 +190,7 @@ impl Job for FillMatrix<'_, '_, '_> {
                 let from = a.coordinates(index);
                 to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
             }
-            cost::rows::<L, BLOCK>(lanes, self.problem.rooted, self.points, tiles, costs);
+            cost::rows::<L, BLOCK>(lanes, self.problem.ground, self.points, tiles, costs);
         }
     }
 }
@@ -207,7 +210,7 @@ impl Job for Costs<'_, '_, '_> {
                 .for_each(|(to, from)| *to = *from);
         } else {
             let point = problem.a.coordinates(index);
-            cost::row(lanes, problem.rooted, point, problem.tiles, costs);
+            cost::row(lanes, problem.ground, point, problem.tiles, costs);
         }
     }
 }

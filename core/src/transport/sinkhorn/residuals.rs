@@ -35,7 +35,7 @@ impl Solver<'_, '_> {
         };
         self.rounding.round(&mut self.scaling, Some(&mut weigh));
 
-        let rooted = self.survey.rooted;
+        let ground = self.statistics.ground;
         let sliver = if from.spare > 0.0 { SLIVER } else { 0.0 };
         let mut add = |flow: Flow| {
             if let Some((own, other)) = ends(flow)
@@ -44,22 +44,22 @@ impl Solver<'_, '_> {
             {
                 let axes = from.coordinates(own).iter().zip(to.coordinates(other));
                 let step = axes.map(|(from, to)| to - from);
-                out.add(rooted, from.row(own), flow.share / moved, step);
+                out.add(ground, from.row(own), flow.share / moved, step);
             }
         };
         self.rounding.round(&mut self.scaling, Some(&mut add));
-        out.finish(rooted, 1.0);
+        out.finish(ground, 1.0);
         Ok(())
     }
 
-    /// Iterates until the plan is no dearer than the upper bound by the interval's width. A run
-    /// often ends on a new lower bound, straight after a step in epsilon has unsettled the plan.
+    /// Iterates until the plan is no costlier than the upper bound by the interval's width. A run
+    /// often ends on a new lower bound, straight after a step in epsilon has disturbed the plan.
     fn recover_plan(&mut self) -> Result<(), Error> {
         if self.schedule.is_none() {
             self.schedule = Some(self.begin());
         }
         let (Bounds { lower, upper }, spent) = (self.bounds, self.spent);
-        self.bounds.upper = self.survey.bounds.upper;
+        self.bounds.upper = self.statistics.bounds.upper;
         self.prove_upper();
         let recovered = self.run(Stop {
             tolerance: f32::MIN_POSITIVE,

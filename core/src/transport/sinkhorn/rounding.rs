@@ -23,7 +23,7 @@ const BLOCK: u32 = 32;
 
 /// A repairing row fills, in one pass, the columns that are up to this much farther than the
 /// nearest open one, measured from its first. So a row that owes many columns takes few passes.
-const REPAIR_REACH: f32 = 0.25;
+const REPAIR_RANGE: f32 = 0.25;
 
 /// A share of the whole mass that goes from a row to a column.
 #[derive(Clone, Copy, Debug)]
@@ -223,7 +223,7 @@ impl Round<'_, '_, '_, '_> {
             let mut first = None;
             while *supply > 0 {
                 let least = least_difference(lanes, gibbs.costs, open);
-                let limit = least + REPAIR_REACH * (least - *first.get_or_insert(least));
+                let limit = least + REPAIR_RANGE * (least - *first.get_or_insert(least));
                 let (before, mut from) = (*supply, 0);
                 while *supply > 0
                     && let Some(column) = next_at_most(lanes, gibbs.costs, open, from, limit)

@@ -3,8 +3,9 @@
 use super::Options;
 use super::gibbs::Gibbs;
 use super::problem::Problem;
-use super::survey::Shift;
+use super::statistics::Shift;
 use crate::cloud::Cloud;
+use crate::distance::GroundCost;
 use crate::kernel::cost::padded;
 use crate::kernel::math::{self, ROUNDOFF};
 use crate::memory::{Arena, words_for};
@@ -46,14 +47,24 @@ impl<'a, 'w> Scaling<'a, 'w> {
     }
 
     /// The problem from `a` to `b`, or from `a` to itself. Takes all that is left of `arena`.
-    pub fn new(a: Cloud<'a>, b: Option<Cloud<'a>>, options: Options, mut arena: Arena<'w>) -> Self {
-        let mut problem = Problem::new(a, b, options, &mut arena);
-        let (rows, across) = (problem.a.len(), padded(problem.b.len()));
-        let (u, v, sums) = (arena.take(rows), arena.take(across), arena.take(across));
+    pub fn new(
+        a: Cloud<'a>,
+        b: Option<Cloud<'a>>,
+        options: Options,
+        ground: GroundCost,
+        mut arena: Arena<'w>,
+    ) -> Self {
+        let mut problem = Problem::new(a, b, options, ground, &mut arena);
+        let (rows, padded_columns) = (problem.a.len(), padded(problem.b.len()));
+        let (u, v, sums) = (
+            arena.take(rows),
+            arena.take(padded_columns),
+            arena.take(padded_columns),
+        );
         v.iter_mut()
             .zip(problem.b.shares)
             .for_each(|(v, share)| *v = *share);
-        problem.keep_costs(&mut arena, Gibbs::words(rows, across));
+        problem.keep_costs(&mut arena, Gibbs::words(rows, padded_columns));
         let gibbs = Gibbs::new(&problem, arena);
         Self {
             problem,
@@ -70,7 +81,7 @@ impl<'a, 'w> Scaling<'a, 'w> {
     /// the mass moves.
     pub fn add_shift(&mut self, Shift { from, to }: Shift) {
         let b = &self.problem.b;
-        if !self.problem.rooted && b.spare == 0.0 {
+        if self.problem.ground == GroundCost::Squared && b.spare == 0.0 {
             for (column, g) in self.gibbs.g.iter_mut().enumerate().take(b.len()) {
                 let axes = b.coordinates(column).iter().zip(from.iter().zip(to));
                 *g += axes
@@ -168,7 +179,7 @@ impl<'a, 'w> Scaling<'a, 'w> {
     /// Straight after [`Scaling::rebuild`], raises the potential of any column that truncation
     /// has all but cut off, which sweeps would take long to do.
     pub fn reconnect(&mut self) {
-        let reach = self.gibbs.cut * LN_2 * self.gibbs.epsilon;
+        let limit = self.gibbs.cut * LN_2 * self.gibbs.epsilon;
         let mut raised = false;
         for (g, transform) in self
             .gibbs
@@ -177,8 +188,8 @@ impl<'a, 'w> Scaling<'a, 'w> {
             .zip(&*self.sums)
             .take(self.problem.b.len())
         {
-            if transform - *g > reach {
-                *g = transform - 0.25 * reach;
+            if transform - *g > limit {
+                *g = transform - 0.25 * limit;
                 raised = true;
             }
         }

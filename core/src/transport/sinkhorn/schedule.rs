@@ -16,22 +16,22 @@ const STEEPEST: f32 = 0.25;
 const GENTLEST: f32 = 0.8;
 
 /// A plan is worth rounding once epsilon is within this many times the gap that is allowed.
-const WITHIN_REACH: f32 = 2.0;
+const PROOF_RATIO: f32 = 2.0;
 
 /// Epsilon stays while repairing the marginals costs more than this share of the gap.
 const REPAIR_SHARE: f32 = 0.4;
 
 /// Kernel entries under 2 to minus this power are left out at first. More are kept where the
-/// marginals are slow to settle, up to all that an `f32` sum can show.
+/// marginals are slow to converge, up to all that an `f32` sum can show.
 const FIRST_CUT: f32 = 10.0;
 pub const FULL_CUT: f32 = 36.0;
 
 const MOST_MOMENTUM: f32 = 0.998;
 
-/// Sweeps after which the plan is looked at, settled or not.
+/// Sweeps after which the plan is looked at, converged or not.
 const PATIENCE: u32 = 100;
 
-/// Sweeps after which an epsilon is left, settled or not. It makes every solve end.
+/// Sweeps after which an epsilon is left, converged or not. It makes every solve end.
 const MOST_SWEEPS: u32 = 4000;
 
 /// A kernel that goes stale this often at one epsilon is following a far, light outlier. Its
@@ -39,7 +39,7 @@ const MOST_SWEEPS: u32 = 4000;
 const CREEPING: u32 = 5;
 const MOST_RETREATS: u32 = 6;
 
-/// After a retreat, an epsilon is settled only once the kernel has stayed fresh for this long.
+/// After a retreat, an epsilon has converged only once the kernel has stayed fresh for this long.
 const CALM: u32 = 14;
 
 /// Rounding alone leaves about this error in the marginals.
@@ -60,13 +60,13 @@ pub struct Schedule {
     /// The share of the mass that has to find its place. Between a scan and the same scan less a
     /// point it is tiny, and the gap and the errors that matter shrink with it. Epsilon does not.
     active: f32,
-    /// The marginals' error at which this epsilon is settled.
+    /// The marginals' error at which this epsilon has converged.
     goal: f32,
     /// Their error in the last sweep.
     error: f32,
     /// Sweeps at this epsilon.
     sweeps: u32,
-    /// The sweep at which to look at the plan, settled or not.
+    /// The sweep at which to look at the plan, converged or not.
     review: u32,
     /// How often the kernel has gone stale at this epsilon, and the sweeps since it last did.
     drifts: u32,
@@ -134,7 +134,7 @@ impl Schedule {
     }
 
     /// Counts a sweep. Returns whether it is time to move on, or to look at the plan.
-    pub fn is_settled_by(&mut self, swept: Swept) -> bool {
+    pub fn has_converged_after(&mut self, swept: Swept) -> bool {
         self.sweeps += 1;
         self.error = swept.error;
         self.needs_kernel = swept.drifted;
@@ -159,7 +159,7 @@ impl Schedule {
     /// Whether a rounded plan might have a duality gap as small as `allowed`, or is needed to
     /// decide what comes next.
     pub fn is_worth_proving(&self, allowed: f32) -> bool {
-        self.epsilon * self.active <= WITHIN_REACH * allowed
+        self.epsilon * self.active <= PROOF_RATIO * allowed
             || self.is_last()
             || self.error > self.goal
     }

@@ -3,7 +3,7 @@
 use super::report::{self, Report};
 use crate::cli::output::{Output, Stdout};
 use crate::cli::status::Status;
-use crate::compare::{Comparer, Comparison, Options, PairList, Row, Step, metric_name};
+use crate::compare::{Comparer, Comparison, Options, PairList, Row, Step};
 use crate::text::cell;
 use crate::{progress, read};
 use anyhow::Result;
@@ -125,7 +125,7 @@ impl Table {
             method,
             ..
         } = result;
-        let metric = metric_name(result.metric);
+        let metric = result.metric.name();
         match distance.is_nan() {
             true => write!(out, ",")?,
             false => write!(out, ",{distance}")?,

@@ -4,7 +4,7 @@ use super::features::Feature;
 use crate::cli::input::notable_columns;
 use crate::cli::output::is_closed_pipe;
 use crate::cli::status::Status;
-use crate::compare::{Comparison, Verdict, metric_name};
+use crate::compare::{Comparison, Verdict};
 use crate::text::{interval, number, rounded};
 use anyhow::Result;
 use serde::Serialize;
@@ -81,7 +81,7 @@ impl fmt::Display for Report<'_> {
             };
             row("noise", &format!("{a} and {b}{why}"))?;
         }
-        let metric = metric_name(result.metric);
+        let metric = result.metric.name();
         row("method", &format!("{}, {metric}", result.method))?;
         if let Some(latent) = result.latent {
             row(

@@ -1,7 +1,7 @@
 //! `device info`: what a device holds.
 
 use crate::cli::output::Output;
-use crate::compare::{kind_name, metric_name};
+use crate::compare::kind_name;
 use crate::device::Device;
 use crate::prepare::step_names;
 use anyhow::Result;
@@ -28,7 +28,7 @@ impl Serialize for Report<'_> {
             json!({
                 "id": format!("{:08x}", model.id),
                 "kind": kind_name(model.kind),
-                "metric": metric_name(model.metric),
+                "metric": model.metric.name(),
                 "dims": model.dims,
                 "uploaded": model.uploaded,
                 "passed": model.passed,
@@ -38,7 +38,7 @@ impl Serialize for Report<'_> {
             let settings = gallery.header.settings;
             json!({
                 "references": gallery.header.references,
-                "metric": metric_name(settings.metric),
+                "metric": settings.metric.name(),
                 "dims": settings.dims,
                 "steps": step_names(&settings.recipe),
                 "screened": gallery.screened,
@@ -49,7 +49,7 @@ impl Serialize for Report<'_> {
         let monitor = device.monitor.map(|monitor| {
             json!({
                 "id": format!("{:08x}", monitor.id),
-                "metric": metric_name(monitor.settings.metric),
+                "metric": monitor.settings.metric.name(),
                 "dims": monitor.settings.dims,
                 "steps": step_names(&monitor.settings.recipe),
                 "threshold": monitor.threshold,
@@ -87,7 +87,7 @@ impl fmt::Display for Report<'_> {
             format!("{model_room} bytes for a model or a monitor, {gallery_room} for a gallery"),
         )?;
         for model in &device.models {
-            let (kind, metric) = (kind_name(model.kind), metric_name(model.metric));
+            let (kind, metric) = (kind_name(model.kind), model.metric.name());
             let source = if model.uploaded {
                 "uploaded"
             } else {
@@ -104,8 +104,7 @@ impl fmt::Display for Report<'_> {
         }
         if let Some(gallery) = device.gallery {
             let (count, settings) = (gallery.header.references, gallery.header.settings);
-            let (metric, dims, bytes) =
-                (metric_name(settings.metric), settings.dims, gallery.bytes);
+            let (metric, dims, bytes) = (settings.metric.name(), settings.dims, gallery.bytes);
             row(
                 "gallery",
                 format!("{count} references for {metric} in {dims}-D, in {bytes} bytes"),
@@ -118,7 +117,7 @@ impl fmt::Display for Report<'_> {
             }
         }
         if let Some(monitor) = device.monitor {
-            let (id, metric) = (monitor.id, metric_name(monitor.settings.metric));
+            let (id, metric) = (monitor.id, monitor.settings.metric.name());
             let (dims, threshold) = (
                 monitor.settings.dims,
                 crate::text::number(monitor.threshold),

@@ -1,7 +1,6 @@
 //! The gallery that `enrol` works on: the one in the file, or a new one.
 
 use super::Args;
-use crate::compare::metric_name;
 use crate::gallery::{Draft, GalleryFile};
 use crate::model::ModelFile;
 use crate::read::Entry;
@@ -55,7 +54,7 @@ impl Args {
             self.metric.is_none_or(|asked| asked == metric) && asked.agrees_with(&recipe),
             "{} has the metric {} and the steps [{}]: leave those flags out, or start afresh with --replace",
             path.display(),
-            metric_name(metric),
+            metric.name(),
             prepare::step_names(&recipe).join(", "),
         );
         let model = match (self.model.is_some() || self.no_model, gallery.net()) {

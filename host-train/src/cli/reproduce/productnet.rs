@@ -1,7 +1,6 @@
 //! `cloudgap reproduce productnet`.
 
 use crate::cli::output::Output;
-use crate::compare::metric_name;
 use crate::reproduce::productnet::{self, Cell, Column, Row, Set};
 use crate::save::{self, own};
 use anyhow::{Result, ensure};
@@ -154,7 +153,7 @@ impl fmt::Display for Finished<'_> {
             f,
             "{:<26}{}  {:<19}{:.4} ± {:.4}, unseen sizes {:.4}, {labels} labels",
             row.name(),
-            metric_name(row.metric),
+            row.metric.name(),
             column.name(),
             scores.error,
             scores.deviation,

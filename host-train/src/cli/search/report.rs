@@ -3,7 +3,6 @@
 use crate::cli::gallery_report::shown;
 use crate::cli::output::Output;
 use crate::cli::status::Status;
-use crate::compare::metric_name;
 use crate::gallery::Answer;
 use crate::prepare;
 use crate::read::Entry;
@@ -25,7 +24,7 @@ impl About {
     pub fn new(settings: &Settings, screened: bool, output: Output) -> Self {
         let steps = prepare::step_names(&settings.recipe);
         output.note_steps(&steps);
-        let metric = metric_name(settings.metric);
+        let metric = settings.metric.name();
         Self {
             metric,
             screened,

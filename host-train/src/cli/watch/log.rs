@@ -4,7 +4,6 @@ use super::line::{Line, Place, cause_name};
 use crate::cli::device::Spent;
 use crate::cli::monitor_report::{steps, steps_within_limit};
 use crate::cli::output::{Output, Stdout, is_closed_pipe};
-use crate::compare::metric_name;
 use crate::monitor::{self, Reading};
 use crate::plot::{Figure, Timeline};
 use crate::read::Entry;
@@ -50,7 +49,7 @@ impl Log {
             output,
             events,
             threshold,
-            metric: metric_name(settings.metric),
+            metric: settings.metric.name(),
             method: monitor::method_name(settings.method),
             steps,
             has_reduced: false,

@@ -2,14 +2,14 @@
 
 use super::{Answer, Options, Placed, Residuals, Solve, Task};
 use crate::cloud::{Cloud, Narrowed};
-use crate::compare::{Method, Step, metric_name, prepared};
+use crate::compare::{Method, Step, prepared};
 use crate::device::{Compared, Device};
 use anyhow::{Context, Result, bail, ensure};
 use cloudgap_core::Metric;
 use cloudgap_core::link::{self, ModelInfo, ModelKind};
+use cloudgap_core::method::{self, Distance};
 use cloudgap_core::model::Model;
 use cloudgap_core::productnet::builtin;
-use cloudgap_core::transport::exact::OPTIMUM;
 use std::sync::Mutex;
 
 pub struct Remote<'a> {
@@ -17,7 +17,7 @@ pub struct Remote<'a> {
     method: link::Method,
     name: &'static str,
     kind: Option<ModelKind>,
-    tolerance: f32,
+    solver: method::Method,
     /// Whether the model measures points from a centre of its own.
     has_centre: bool,
 }
@@ -28,46 +28,28 @@ impl<'a> Remote<'a> {
         dims: usize,
         device: &'a Mutex<Device>,
     ) -> Result<(Self, Metric)> {
+        options.choice()?;
         let models = lock(device).description().models.clone();
         let model = choose_model(options, dims, &models)?;
         let metric = model.map(|model| model.metric).or(options.metric);
-        let (metric, share) = (metric.unwrap_or(Metric::W1), options.share.unwrap_or(1.0));
-        let stops = ["--tolerance", "--max-iterations"];
-        let (method, name, taken) = match (model, options.method) {
-            (Some(model), _) => {
-                let stops = &stops[..2 * usize::from(model.kind != ModelKind::ProductNet)];
-                let taken = [stops, &["--model"]].concat();
-                (link::Method::Model(model.id), kind_name(model.kind), taken)
-            }
-            (None, Some(Method::Sinkhorn)) if metric == Metric::Hausdorff => {
-                bail!("--method sinkhorn finds w1 and w2: for hausdorff, leave --method out")
-            }
-            (None, Some(Method::Sinkhorn)) => {
-                let (epsilon, taken) = (options.epsilon, [&stops[..], &["--epsilon"]].concat());
-                let method = link::Method::Sinkhorn { metric, epsilon };
-                (method, "sinkhorn", taken)
-            }
-            (None, _) if metric == Metric::Hausdorff => {
-                let percentile = options.percentile.unwrap_or(100.0);
-                let method = link::Method::Hausdorff { percentile };
-                (method, "exact", vec!["--percentile"])
-            }
-            (None, _) => {
-                let taken = [&stops[..], &["--share"]].concat();
-                (link::Method::Exact { metric, share }, "exact", taken)
-            }
+        let metric = metric.unwrap_or(Metric::W1);
+        let solver = options.solver();
+        let (method, name) = match model {
+            Some(model) => (Some(link::Method::Model(model.id)), kind_name(model.kind)),
+            None => (
+                link::Method::for_solver(solver),
+                super::solver::name(&solver),
+            ),
         };
-        options.allow_only(&format!("--method {name}"), &taken)?;
-        let tolerance = match method {
-            link::Method::Sinkhorn { .. } => super::sinkhorn::TOLERANCE,
-            _ => OPTIMUM.tolerance,
+        let Some(method) = method else {
+            bail!("--share does not apply to --method {name} on a device: use --method exact")
         };
         let remote = Self {
             device,
             method,
             name,
             kind: model.map(|model| model.kind),
-            tolerance,
+            solver,
             has_centre: (options.model.as_ref())
                 .is_some_and(|file| !file.productnet().is_ok_and(|net| net.centre().is_none())),
         };
@@ -113,7 +95,7 @@ fn choose_model(options: &Options, dims: usize, models: &[ModelInfo]) -> Result<
                 format!(
                     "the device has no built-in model for {} in {dims}-D: upload a model, and give \
                      it with --model",
-                    metric_name(metric)
+                    metric.name()
                 )
             })?
         }
@@ -126,18 +108,14 @@ fn choose_model(options: &Options, dims: usize, models: &[ModelInfo]) -> Result<
     ensure!(
         options.metric.is_none_or(|asked| asked == model.metric),
         "the model is for --metric {}: leave out one of them",
-        metric_name(model.metric)
+        model.metric.name()
     );
     Ok(Some(model))
 }
 
 impl Solve for Remote<'_> {
     fn tolerance(&self) -> Option<f32> {
-        match self.method {
-            link::Method::Model(_) => None,
-            link::Method::Sinkhorn { .. } => Some(self.tolerance),
-            _ => Some(crate::solve::TOLERANCE),
-        }
+        self.solver.tolerance().filter(|_| self.kind.is_none())
     }
 
     fn is_learned(&self) -> bool {
@@ -158,7 +136,7 @@ impl Solve for Remote<'_> {
 
     fn solve(&self, task: &Task, _: Option<&mut Residuals>) -> Result<Answer> {
         let [a, b] = task.placed.map(|placed| as_sent(placed, self.has_centre));
-        let (a, b, stop) = (a?, b?, task.stop(self.tolerance));
+        let (a, b, stop) = (a?, b?, task.stop(self.solver.stop().tolerance));
         let mut answer = match lock(self.device).compare([&a, &b], self.method, stop)?.0 {
             Compared::Estimate(estimate) => Answer::estimated(estimate),
             Compared::Solution(solution) => Answer::solved(self.name, solution),
@@ -167,11 +145,7 @@ impl Solve for Remote<'_> {
             (answer.latent, answer.iterations) = (Some(latent as usize), None);
         }
         let rounding = (a.rounding + b.rounding) * self.gain().unwrap_or(1.0);
-        Ok(if rounding > 0.0 {
-            answer.widened(rounding)
-        } else {
-            answer
-        })
+        Ok(answer.widened(rounding))
     }
 }
 

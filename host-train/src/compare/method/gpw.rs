@@ -1,16 +1,13 @@
 //! GPW: the distance after a non-expansive map, which is a model's or is fitted to the pair.
 
 use super::{Answer, Options, Placed, Residuals, Solve, Task};
-use crate::compare::{Explanation, Step, metric_name};
+use crate::compare::{Explanation, Step};
 use crate::gpw::{Projected, Projector};
 use crate::solve::Request;
 use crate::train::gpw as fit;
 use anyhow::{Result, ensure};
 use cloudgap_core::transport::Stop;
 use cloudgap_core::{Gpw, Metric};
-
-const SOLVER_FLAGS: [&str; 2] = ["--tolerance", "--max-iterations"];
-const FITTING_FLAGS: [&str; 4] = ["--latent", "--arch", "--standardise", "--device"];
 
 pub enum Projection<'a> {
     Trained(Box<Gpw<'a>>),
@@ -21,8 +18,6 @@ impl<'a> Projection<'a> {
     /// Sets `metric` to the model's, or by default to W2.
     pub fn new(options: &'a Options, metric: &mut Metric) -> Result<Self> {
         let Some(model) = &options.model else {
-            let taken = [&SOLVER_FLAGS[..], &FITTING_FLAGS].concat();
-            options.allow_only("--method gpw", &taken)?;
             *metric = options.metric.unwrap_or(Metric::W2);
             let fitting = fit::Options {
                 metric: *metric,
@@ -36,12 +31,11 @@ impl<'a> Projection<'a> {
             return fitting.check().map(|()| Self::Fitted(fitting));
         };
         let map = model.gpw()?;
-        options.allow_only("a GPW model", &[&SOLVER_FLAGS[..], &["--model"]].concat())?;
         *metric = map.settings().metric;
         ensure!(
             options.metric.is_none_or(|asked| asked == *metric),
             "the model bounds {}: leave --metric out, or train a model for the other",
-            metric_name(*metric),
+            metric.name(),
         );
         Ok(Self::Trained(Box::new(map)))
     }

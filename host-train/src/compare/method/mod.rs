@@ -1,20 +1,18 @@
 //! The methods. Each has a file, and an arm in [`choose`].
 
 mod device;
+mod divergence;
 mod gpw;
-mod hausdorff;
 mod productnet;
-mod simplex;
-mod sinkhorn;
+mod solver;
 mod yaw;
 
 pub use device::{Remote, kind_name};
-pub use hausdorff::to_nearest;
 
 use super::prepared::Placed;
-use super::{Explanation, Likely, Method, Options, Step};
+use super::{Choice, Explanation, Likely, Options, Step};
 use crate::solve::limits;
-use anyhow::{Result, bail};
+use anyhow::Result;
 use cloudgap_core::memory::Word;
 use cloudgap_core::productnet::Estimate;
 use cloudgap_core::transport::{self, Side, Solution, Stop};
@@ -59,22 +57,16 @@ pub trait Solve: Sync {
 
 /// The method that `options` ask for, and the metric that it measures.
 pub fn choose(options: &Options) -> Result<(Box<dyn Solve + '_>, Metric)> {
-    let method = options.chosen_method();
     let mut metric = options.metric.unwrap_or(Metric::W1);
-    let solver: Box<dyn Solve> = match method {
-        Method::Auto | Method::Exact if options.yaw => Box::new(yaw::Yaw::new(options, metric)?),
-        Method::Auto | Method::Exact if metric == Metric::Hausdorff => {
-            Box::new(hausdorff::Hausdorff::new(options)?)
+    let solver: Box<dyn Solve> = match options.choice()? {
+        _ if options.yaw => Box::new(yaw::Yaw),
+        Choice::Auto => Box::new(solver::Auto),
+        Choice::Exact | Choice::Sinkhorn | Choice::Nearest => Box::new(options.solver()),
+        Choice::Divergence => Box::new(divergence::Divergence(options.sinkhorn())),
+        Choice::TrainedMap | Choice::FittedMap => {
+            Box::new(gpw::Projection::new(options, &mut metric)?)
         }
-        Method::Sinkhorn | Method::Divergence if metric == Metric::Hausdorff => {
-            bail!("--method {method} finds w1 and w2: for hausdorff, leave --method out")
-        }
-        Method::Auto => Box::new(simplex::Auto::new(options)?),
-        Method::Exact => Box::new(simplex::Exact::new(options)?),
-        Method::Sinkhorn => Box::new(sinkhorn::Sinkhorn::new(options)?),
-        Method::Divergence => Box::new(sinkhorn::Divergence::new(options)?),
-        Method::Gpw => Box::new(gpw::Projection::new(options, &mut metric)?),
-        Method::ProductNet => Box::new(productnet::Net::new(options, &mut metric)?),
+        Choice::ProductNet => Box::new(productnet::Net::new(options, &mut metric)?),
     };
     Ok((solver, metric))
 }
@@ -121,14 +113,15 @@ impl Residuals {
         }
     }
 
-    fn buffers(&mut self, clouds: [Cloud; 2]) -> transport::Residuals<'_> {
+    fn buffers(&mut self, clouds: [Cloud; 2]) -> (Side, transport::Residuals<'_>) {
         let cloud = clouds[self.side as usize];
         self.distances.resize(cloud.rows(), 0.0);
         self.displacements.resize(cloud.rows() * cloud.dims(), 0.0);
-        transport::Residuals {
+        let buffers = transport::Residuals {
             distances: &mut self.distances,
             displacements: &mut self.displacements,
-        }
+        };
+        (self.side, buffers)
     }
 }
 
@@ -180,16 +173,8 @@ impl Answer {
     }
 
     /// With bounds that hold if the clouds' points have moved by `rounding` in all.
-    ///
-    /// They are also a step further out than the nearest `f32`, so that the shortest decimals
-    /// that stand for them are bounds too.
     pub fn widened(mut self, rounding: f64) -> Self {
-        let lower = (f64::from(self.bounds.lower) - rounding) as f32;
-        let upper = f64::from(self.bounds.upper) + rounding;
-        self.bounds.lower = lower.next_down().next_down().max(0.0);
-        if upper > 0.0 {
-            self.bounds.upper = (upper as f32).next_up().next_up();
-        }
+        self.bounds = self.bounds.widened(rounding as f32);
         self
     }
 
@@ -227,7 +212,7 @@ impl Answer {
 }
 
 /// Lends this thread's working memory: at least `least` words, and `fast` if that is not too many.
-fn with_memory<T>(least: usize, fast: usize, work: impl FnOnce(&mut [Word]) -> T) -> T {
+fn with_memory<T>([least, fast]: [usize; 2], work: impl FnOnce(&mut [Word]) -> T) -> T {
     thread_local!(static MEMORY: Cell<Vec<Word>> = const { Cell::new(Vec::new()) });
     let words = limits::words(least, fast);
     let mut memory = MEMORY.take();

@@ -1,7 +1,6 @@
 //! A ProductNet's estimate. Each placed cloud is sketched once, however many pairs it is in.
 
 use super::{Answer, Options, Placed, Residuals, Solve, Task, with_memory};
-use crate::compare::metric_name;
 use crate::eval::relative_centre;
 use anyhow::{Context, Result, ensure};
 use cloudgap_core::productnet::{Error, builtin};
@@ -13,7 +12,6 @@ pub struct Net<'a>(Vec<ProductNet<'a>>);
 impl<'a> Net<'a> {
     /// Sets `metric` to the model's.
     pub fn new(options: &'a Options, metric: &mut Metric) -> Result<Self> {
-        options.allow_only("--method productnet", &["--model"])?;
         let Some(model) = &options.model else {
             let built_in = |dims| ProductNet::from_bytes(builtin::find(*metric, dims)?).ok();
             return Ok(Self([2, 3].into_iter().filter_map(built_in).collect()));
@@ -24,8 +22,8 @@ impl<'a> Net<'a> {
         ensure!(
             asked == *metric,
             "the model estimates {}, not {}: leave --metric out, or train a model for it",
-            metric_name(*metric),
-            metric_name(asked)
+            metric.name(),
+            asked.name()
         );
         Ok(Self(vec![net]))
     }
@@ -51,7 +49,7 @@ impl<'a> Net<'a> {
         let centre = (net.centre()).map(|centre| relative_centre(centre, &placed.origin));
         let net = (centre.as_ref()).map_or(Ok(*net), |centre| net.with_centre(centre))?;
         let words = shape.workspace_words();
-        with_memory(words, words, |memory| {
+        with_memory([words; 2], |memory| {
             net.sketch_in(vec![0.0; shape.sketch_len], cloud, memory)
         })
     }

@@ -1,8 +1,7 @@
 //! The exact distance at the best turn about the z axis.
 
-use super::{Answer, Options, Residuals, Solve, Task, with_memory};
+use super::{Answer, Residuals, Solve, Task, with_memory};
 use anyhow::{Result, ensure};
-use cloudgap_core::Metric;
 use cloudgap_core::gallery::{self, yaw};
 use cloudgap_core::transport::exact;
 
@@ -10,16 +9,6 @@ use cloudgap_core::transport::exact;
 const MAX_POINTS: usize = 4096;
 
 pub struct Yaw;
-
-impl Yaw {
-    pub fn new(options: &Options, metric: Metric) -> Result<Self> {
-        let taken: &[&str] = match metric {
-            Metric::Hausdorff => &["--yaw", "--percentile"],
-            _ => &["--yaw", "--tolerance", "--max-iterations", "--share"],
-        };
-        options.allow_only("--yaw", taken).map(|()| Self)
-    }
-}
 
 impl Solve for Yaw {
     fn solve(&self, task: &Task, _: Option<&mut Residuals>) -> Result<Answer> {
@@ -42,7 +31,7 @@ impl Solve for Yaw {
         };
         let words = yaw::words(a.count(), b.count(), a.dims());
         let fast = words + exact::fast_words(a.count(), b.count(), a.dims());
-        let found = with_memory(words, fast, |memory| {
+        let found = with_memory([words, fast], |memory| {
             yaw::align(a, b, task.metric, yaw::TURNS, &solve, memory)
         })?;
         let answer = Answer {

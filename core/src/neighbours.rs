@@ -102,7 +102,7 @@ impl<'a, 'w> Index<'a, 'w> {
     pub fn locate(&self, query: &[f32], found: Found) -> &'a [f32] {
         let mut nearest = (f32::INFINITY, &[][..]);
         for point in self.points_of(found.leaf) {
-            let squared = cost::between(false, query, point);
+            let squared = cost::between(cost::GroundCost::Squared, query, point);
             if squared < nearest.0 {
                 nearest = (squared, point);
             }
