@@ -447,7 +447,8 @@ CloudgapStatus cloudgap_gallery_open(CloudgapGallery *gallery, const uint8_t *fi
 CloudgapStatus cloudgap_gallery_use_model(CloudgapGallery *gallery, const CloudgapModel *model);
 
 // Says that queries are measured from `origin`, which has four values, and not from 0. Call it once.
-CloudgapStatus cloudgap_gallery_use_origin(CloudgapGallery *gallery, const double *origin);
+CloudgapStatus cloudgap_gallery_use_origin(CloudgapGallery *gallery,
+                                           const double *origin);
 
 // Describes a gallery.
 CloudgapStatus cloudgap_gallery_info(const CloudgapGallery *gallery, CloudgapGalleryInfo *info);
