@@ -13,6 +13,7 @@ pub use cost::GroundCost;
 /// Stored files hold the variant's position, so new ones go at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub enum Metric {
     /// The mean distance that mass travels under the best plan: the earth mover's distance.
     W1,

@@ -2,8 +2,8 @@
 //!
 //! `cargo run --release --example inspect -- before.ply after.ply change.svg`
 
-use anyhow::{Context, Result, bail};
 use cloudgap::compare::{Comparer, Options, Side};
+use cloudgap::error::{Context, Result, bail};
 use cloudgap::{plot, read};
 
 fn main() -> Result<()> {

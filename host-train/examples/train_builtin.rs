@@ -4,8 +4,8 @@
 //! cargo run --release --example train_builtin [NAME...]
 //! ```
 
-use anyhow::Result;
 use cloudgap::Cloud;
+use cloudgap::Result;
 use cloudgap::model::Sizes;
 use cloudgap::pairs::Corpus;
 use cloudgap::simulate::{Building, Lidar, Shape};

@@ -1,6 +1,6 @@
 //! Storage for coordinates.
 
-use anyhow::{Error, Result, anyhow};
+use crate::error::{Error, Result, error};
 use cloudgap_core::prepare::Coordinate;
 use memmap2::MmapMut;
 use std::ops::{Add, Deref, DerefMut};
@@ -87,7 +87,7 @@ pub(crate) fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
 
 #[cold]
 fn no_memory(bytes: usize) -> Error {
-    anyhow!("there is no memory to hold {bytes} bytes or more: split or thin the input")
+    error!(Limit: "there is no memory to hold {bytes} bytes or more: split or thin the input")
 }
 
 const HUGE_PAGE: usize = 2 << 20;

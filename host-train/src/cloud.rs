@@ -1,9 +1,9 @@
 //! Clouds that the host owns: as read, in full precision, and as the core takes them, in `f32`.
 
 use crate::buffer::{Buffer, Float};
+use crate::error::{Result, bail, ensure};
 use crate::frame::{self, Frame};
 use crate::sampling::Sampling;
-use anyhow::{Result, bail, ensure};
 use cloudgap_core::Metric;
 use cloudgap_core::cloud::{Error, MAX_DIMS};
 use cloudgap_core::prepare::{Points, Recipe, zeros_are_missing};
@@ -218,8 +218,8 @@ impl Cloud {
         check_column_order(found, stored, "references'")?;
         ensure!(
             found == stored || [found, stored].contains(&[0; 2]),
-            "its columns ({}) are not the references': choose those with --columns, or add \
-             --ignore-names if they hold the same under other names",
+            "its columns ({}) are not the references': choose those with `columns`, or add \
+             `ignore_names` if they hold the same under other names",
             crate::text::column_names(self.columns())
         );
         Ok(())
@@ -239,7 +239,7 @@ impl Cloud {
     }
 
     /// The rows of the points that have weight.
-    pub(crate) fn weighty_rows(&self) -> Vec<usize> {
+    pub(crate) fn rows_with_weight(&self) -> Vec<usize> {
         let weighs = |row: &usize| self.weights().is_none_or(|weights| weights[*row] > 0.0);
         (0..self.len()).filter(weighs).collect()
     }
@@ -466,7 +466,7 @@ pub struct Narrowed {
 pub(crate) fn check_column_order(found: [u32; 2], stored: [u32; 2], whose: &str) -> Result<()> {
     ensure!(
         found[1] != stored[1] || found[0] == stored[0],
-        "it has the {whose} columns, but in another order: list them in that order with --columns"
+        "it has the {whose} columns, but in another order: list them in that order with `columns`"
     );
     Ok(())
 }
@@ -510,7 +510,7 @@ impl Narrowed {
     }
 
     /// Without its weightless points.
-    pub(crate) fn weighty(&self) -> Cow<'_, Self> {
+    pub(crate) fn without_weightless(&self) -> Cow<'_, Self> {
         let Some(weights) = self.weights.as_ref().filter(|all| all.contains(&0.0)) else {
             return Cow::Borrowed(self);
         };

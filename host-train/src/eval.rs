@@ -1,8 +1,8 @@
 //! A model's error against exact distances, computed by the core as a device would.
 
+use crate::error::{Result, ensure};
 use crate::pairs::{Corpus, Group, Kind, Labelled, Sampler};
 use crate::{Cloud, progress};
-use anyhow::{Result, ensure};
 use cloudgap_core::memory::Word;
 use cloudgap_core::productnet::{Error, Estimate};
 use cloudgap_core::{ProductNet, Sketch};
@@ -161,7 +161,7 @@ pub(crate) fn test_pairs<'a>(
         .chain([Kind::Jittered])
         .map(|kind| (kind, count.div_ceil(4)));
     let kinds: Vec<_> = [(Kind::Random, count)].into_iter().chain(close).collect();
-    let progress = progress::bar("solving", kinds.iter().map(|(_, count)| count).sum());
+    let progress = progress::Task::start("solving", kinds.iter().map(|(_, count)| count).sum());
     let label = |(kind, count)| sampler.label(kind, count, rng, &progress);
     kinds.into_iter().map(label).collect()
 }

@@ -1,10 +1,10 @@
 //! What coordinates are measured from, where a file says: a ROS frame, or a map's coordinate system.
 
-use anyhow::{Result, bail};
+use crate::error::{Result, bail};
 use std::fmt;
 
 /// The way on from every refusal.
-pub const IGNORE: &str = "add --ignore-frame to take the coordinates as they are stored";
+pub const IGNORE: &str = "add `ignore_frame` to take the coordinates as they are stored";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Frame {

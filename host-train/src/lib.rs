@@ -27,19 +27,25 @@
 //! let result = Comparer::new(&options)?.compare(&home, &here)?;
 //! assert!(result.lower <= 0.5 && 0.5 <= result.upper);
 //! assert!(result.verdict.is_some_and(|verdict| verdict.changed && verdict.decided));
-//! # anyhow::Ok(())
+//! # Ok::<(), cloudgap::Error>(())
 //! ```
 
-// Unlike the standard ones, these do not panic when the reader of stderr has gone.
-#[macro_use(eprint, eprintln)]
-extern crate anstream;
+#![cfg_attr(
+    not(feature = "cli"),
+    allow(
+        dead_code,
+        unused_imports,
+        reason = "some helpers serve only optional modules"
+    )
+)]
 
 mod buffer;
-pub mod cli;
 pub mod cloud;
 mod colour;
 pub mod compare;
+#[cfg(feature = "device")]
 pub mod device;
+pub mod error;
 pub mod eval;
 pub mod export;
 mod frame;
@@ -54,13 +60,14 @@ pub mod plot;
 pub mod prepare;
 pub mod progress;
 pub mod read;
-pub mod reproduce;
 mod sampling;
 pub mod save;
 pub mod simulate;
 pub mod solve;
 mod table;
-mod text;
+pub mod text;
+#[cfg(feature = "train")]
 pub mod train;
 
 pub use cloud::Cloud;
+pub use error::{Error, Result};

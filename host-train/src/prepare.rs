@@ -1,9 +1,8 @@
 //! Running the core's preprocessing on the host's clouds, without losing map coordinates.
 
 use crate::cloud::{Cloud, Narrowed};
-use anyhow::Result;
-use cloudgap_core::cloud::Error::{Empty, Weightless};
-use cloudgap_core::prepare::{Error, Recipe, SCALED_AXES, Scale};
+use crate::error::Result;
+use cloudgap_core::prepare::{Recipe, SCALED_AXES, Scale};
 
 /// `f32` keeps fewer than four digits of a shape that lies this many times its spread from 0.
 const FAR: f64 = 1000.0;
@@ -55,11 +54,11 @@ pub fn origin<'c>(recipe: &Recipe, clouds: impl IntoIterator<Item = &'c Cloud>) 
 
 /// A few points with weight, from all through a cloud.
 fn probes(cloud: &Cloud) -> Cloud {
-    let weighty = cloud.weights().map(|_| cloud.weighty_rows());
-    let len = weighty.as_ref().map_or(cloud.len(), Vec::len);
+    let with_weight = cloud.weights().map(|_| cloud.rows_with_weight());
+    let len = with_weight.as_ref().map_or(cloud.len(), Vec::len);
     let count = len.min(PROBES);
     let places = (0..count).map(|probe| probe * len / count);
-    let rows = places.map(|place| weighty.as_ref().map_or(place, |rows| rows[place]));
+    let rows = places.map(|place| with_weight.as_ref().map_or(place, |rows| rows[place]));
     cloud.select(&rows.collect::<Vec<_>>())
 }
 
@@ -74,15 +73,6 @@ pub(crate) fn to_store<const AXES: usize>(recipe: &Recipe, origin: &[f64]) -> [f
         true => 0.0,
         false => origin.get(axis).copied().unwrap_or_default(),
     })
-}
-
-/// Whether an error says only that a cloud has no point left, as a log's blank frames have.
-pub fn is_blank(error: &anyhow::Error) -> bool {
-    matches!(error.downcast_ref(), Some(Empty | Weightless))
-        || matches!(
-            error.downcast_ref(),
-            Some(Error::NothingLeft | Error::Cloud(Empty | Weightless))
-        )
 }
 
 /// Subtracts `origin`, rounds to `f32` and takes the recipe's steps. An axis that the recipe
@@ -121,7 +111,7 @@ pub(crate) fn is_centred(recipe: &Recipe, axis: usize) -> bool {
 }
 
 /// The names of a recipe's steps, for a result's `steps`.
-pub(crate) fn step_names(recipe: &Recipe) -> Vec<String> {
+pub fn step_names(recipe: &Recipe) -> Vec<String> {
     recipe.steps().map(|step| step.to_string()).collect()
 }
 

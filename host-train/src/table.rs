@@ -1,6 +1,6 @@
 //! Tables of text, as scripts and spreadsheets save them.
 
-use anyhow::{Result, ensure};
+use crate::error::{Result, ensure};
 use csv::{ReaderBuilder, StringRecord};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::io::Read;
@@ -19,7 +19,7 @@ pub const DELIMITERS: [u8; 4] = *b",;\t|";
 pub fn read_text(path: &Path) -> Result<String> {
     let too_large = || format!("it is over the limit of {} MiB: split it", MAX_BYTES >> 20);
     let len = path.metadata().map_or(0, |file| file.len());
-    ensure!(len <= MAX_BYTES, too_large());
+    ensure!(len <= MAX_BYTES, Limit: "{}", too_large());
     let source: Box<dyn Read> = match path == Path::new("-") {
         true => Box::new(std::io::stdin()),
         false => Box::new(crate::read::open(path)?),
@@ -28,7 +28,7 @@ pub fn read_text(path: &Path) -> Result<String> {
     let mut decoder = DecodeReaderBytesBuilder::new();
     let text = decoder.strip_bom(true).build(source);
     text.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= MAX_BYTES, too_large());
+    ensure!(bytes.len() as u64 <= MAX_BYTES, Limit: "{}", too_large());
     Ok(String::from_utf8_lossy(&bytes)
         .replace("\r\n", "\n")
         .replace('\r', "\n"))

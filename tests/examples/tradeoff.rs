@@ -39,7 +39,7 @@ fn main() -> Result<()> {
     let corpus = Corpus::new(named, Some(POINTS.to_string().parse()?), 0)?;
     let (rng, bar) = (
         &mut ChaCha8Rng::seed_from_u64(0),
-        progress::bar("solving", PAIRS),
+        progress::Task::start("solving", PAIRS),
     );
     let labelled = Sampler::new(&corpus, Metric::W1).label(Kind::Random, PAIRS, rng, &bar)?;
     let pairs: Vec<Group> = labelled.groups().collect();
@@ -95,7 +95,7 @@ fn main() -> Result<()> {
     println!("{notes}");
     let axis_names = ["estimated Cortex-M4 cycles", "mean relative error"];
     let panels = [(String::new(), lines.into())];
-    log_log("W1: error against cost", &notes, axis_names, &panels).save(out)
+    Ok(log_log("W1: error against cost", &notes, axis_names, &panels).save(out)?)
 }
 
 /// The clouds are in random order, so their first points are a sample.

@@ -68,7 +68,7 @@ impl Board {
     }
 
     /// The host's client, on that port.
-    pub fn device(&self) -> Result<Device> {
+    pub fn device(&self) -> cloudgap::Result<Device> {
         Device::open(self.port(), 115_200, Duration::from_secs(TIMEOUT_SECONDS))
     }
 

@@ -211,8 +211,8 @@ pub fn enrol<'c>(
     draft
         .add_all(&clouds)?
         .into_iter()
-        .collect::<Result<()>>()?;
-    draft.finish()
+        .collect::<cloudgap::Result<()>>()?;
+    Ok(draft.finish()?)
 }
 
 fn clouds(path: &Path) -> Result<Vec<Cloud>> {

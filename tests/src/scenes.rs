@@ -111,7 +111,7 @@ impl Scene {
 }
 
 /// A GPW map that turns the plane, and keeps `latent` of its axes.
-pub fn map(latent: usize) -> Result<ModelFile> {
+pub fn map(latent: usize) -> cloudgap::Result<ModelFile> {
     let rows = [[0.6, -0.8], [0.8, 0.6]].iter();
     let layer = Layer {
         weights: rows.flat_map(|row| &row[..latent]).copied().collect(),
@@ -129,7 +129,7 @@ pub fn map(latent: usize) -> Result<ModelFile> {
 }
 
 /// The host's readings of a log.
-pub fn readings(monitor: Monitor, frames: &[Cloud]) -> Result<Vec<Reading>> {
+pub fn readings(monitor: Monitor, frames: &[Cloud]) -> cloudgap::Result<Vec<Reading>> {
     Watcher::new(monitor)?.watch(frames).into_iter().collect()
 }
 

@@ -133,7 +133,7 @@ fn every_core_gives_the_hosts_answers_for_every_family_and_both_solvers() -> Res
     let windows = pair
         .iter()
         .map(|cloud| Cloud::new(19, widen(&cloud.coordinates), None));
-    let windows = windows.collect::<Result<Vec<_>>>()?;
+    let windows = windows.collect::<cloudgap::Result<Vec<_>>>()?;
     for arch in [Arch::Default, Arch::Linear, Arch::Paper] {
         let options = cloudgap::train::gpw::Options {
             arch,

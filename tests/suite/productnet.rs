@@ -31,7 +31,10 @@ fn models(precision: Precision) -> Result<Vec<ModelFile>> {
         network.export(precision, None)
     };
     let step = if precision == Precision::I16 { 1 } else { 5 };
-    (1..=35).step_by(step).map(model).collect()
+    Ok((1..=35)
+        .step_by(step)
+        .map(model)
+        .collect::<cloudgap::Result<_>>()?)
 }
 
 fn clouds(dims: usize) -> Vec<Narrowed> {

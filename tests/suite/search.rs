@@ -12,7 +12,7 @@ use cloudgap_tests::search::{self, Query};
 use cloudgap_tests::{cloudgap, cross_build, generated, repository, retrieval, stdout_of};
 
 fn model() -> Result<ModelFile> {
-    generated::network(3, &Preset::Small.widths()).export(Precision::I16, None)
+    Ok(generated::network(3, &Preset::Small.widths()).export(Precision::I16, None)?)
 }
 
 /// With every step of a recipe but the budget, which would hide the work for each point.
@@ -79,7 +79,10 @@ fn a_device_gives_the_hosts_matches_whatever_the_gallerys_origin() -> Result<()>
             let values = values.map(|(x, origin)| f64::from((x + origin) as f32));
             Cloud::new(3, values.collect(), None)
         };
-        let raw = clouds[8..].iter().map(raw).collect::<Result<Vec<_>>>()?;
+        let raw = clouds[8..]
+            .iter()
+            .map(raw)
+            .collect::<cloudgap::Result<Vec<_>>>()?;
         let queries = Vec::from_iter(raw.iter().map(|cloud| Query {
             cloud,
             solves: u32::MAX,

@@ -87,18 +87,18 @@ impl From<Solution> for CloudgapSolution {
 
 impl From<Metric> for CloudgapMetric {
     fn from(metric: Metric) -> Self {
-        match metric {
-            Metric::W1 => Self::W1,
-            Metric::W2 => Self::W2,
-            Metric::Hausdorff => Self::Hausdorff,
-        }
+        // In the order of `Metric::ALL`, whose length the type checks.
+        const CODES: [CloudgapMetric; Metric::ALL.len()] = [
+            CloudgapMetric::W1,
+            CloudgapMetric::W2,
+            CloudgapMetric::Hausdorff,
+        ];
+        CODES.get(metric as usize).copied().unwrap_or(Self::W1)
     }
 }
 
 pub(crate) fn metric(code: u32) -> Outcome<Metric> {
-    let mut metrics = [Metric::W1, Metric::W2, Metric::Hausdorff].into_iter();
-    (metrics.find(|metric| CloudgapMetric::from(*metric) as u32 == code))
-        .ok_or(CloudgapStatus::Metric)
+    (Metric::ALL.get(code as usize).copied()).ok_or(CloudgapStatus::Metric)
 }
 
 impl CloudgapOptions {
@@ -157,7 +157,9 @@ unsafe fn solve<D: Distance>(
     };
     let wanted = (!residuals.is_null()).then_some((Side::A, buffers));
     let stop = options.stop(solver.stop().tolerance);
-    Ok(solver.solve([a, b], stop, wanted, slice_mut(memory, words)?)?.into())
+    Ok(solver
+        .solve([a, b], stop, wanted, slice_mut(memory, words)?)?
+        .into())
 }
 
 /// The least memory for `cloudgap_exact`, for clouds of up to `a` and `b` points.
@@ -184,8 +186,15 @@ pub unsafe extern "C" fn cloudgap_exact(
     solution: Option<&mut MaybeUninit<CloudgapSolution>>,
     residuals: *mut f32,
 ) -> CloudgapStatus {
-    let exact = |given: &CloudgapOptions| Ok(exact::Options::of(metric(given.metric)?, or(given.share, 1.0)));
-    answer(solution, || solve([a, b], options, exact, (memory, words), residuals))
+    let exact = |given: &CloudgapOptions| {
+        Ok(exact::Options::of(
+            metric(given.metric)?,
+            or(given.share, 1.0),
+        ))
+    };
+    answer(solution, || {
+        solve([a, b], options, exact, (memory, words), residuals)
+    })
 }
 
 /// The least memory for `cloudgap_sinkhorn`. Any more is used to cache its kernel.
@@ -212,7 +221,15 @@ pub unsafe extern "C" fn cloudgap_sinkhorn(
     solution: Option<&mut MaybeUninit<CloudgapSolution>>,
     residuals: *mut f32,
 ) -> CloudgapStatus {
-    answer(solution, || solve([a, b], options, CloudgapOptions::sinkhorn, (memory, words), residuals))
+    answer(solution, || {
+        solve(
+            [a, b],
+            options,
+            CloudgapOptions::sinkhorn,
+            (memory, words),
+            residuals,
+        )
+    })
 }
 
 /// The least memory for `cloudgap_divergence`. Any more is used to cache its kernel.
@@ -276,6 +293,13 @@ pub unsafe extern "C" fn cloudgap_hausdorff(
     solution: Option<&mut MaybeUninit<CloudgapSolution>>,
     residuals: *mut f32,
 ) -> CloudgapStatus {
-    let hausdorff = |given: &CloudgapOptions| Ok(hausdorff::Options::of(Metric::Hausdorff, or(given.share, 1.0)));
-    answer(solution, || solve([a, b], options, hausdorff, (memory, words), residuals))
+    let hausdorff = |given: &CloudgapOptions| {
+        Ok(hausdorff::Options::of(
+            Metric::Hausdorff,
+            or(given.share, 1.0),
+        ))
+    };
+    answer(solution, || {
+        solve([a, b], options, hausdorff, (memory, words), residuals)
+    })
 }

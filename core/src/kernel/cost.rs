@@ -241,7 +241,11 @@ mod tests {
             let values: Vec<f32> = (0..(3 + count) * dims).map(|i| (i as f32).sin()).collect();
             let (points, many) = values.split_at(3 * dims);
             for isa in Isa::all() {
-                let [together, alone] = isa.run(Rows(count % 2 == 0, points, many));
+                let [together, alone] = isa.run(Rows(
+                    [GroundCost::Euclidean, GroundCost::Squared][count % 2],
+                    points,
+                    many,
+                ));
                 assert_eq!(together, alone, "{}, {count} points", isa.name());
             }
         }

@@ -12,7 +12,6 @@ use cloudgap_core::link::{self, CHUNK_BYTES, Description, Method, Reply};
 use cloudgap_core::model::Tag;
 use cloudgap_core::transport::Stop;
 use cloudgap_fuzz::{Body, Choices, Target, golden, networks, random_seeds, stored};
-use indicatif::ProgressBar;
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 use std::time::Duration;
@@ -130,7 +129,7 @@ fn connect(replies: impl Iterator<Item = Vec<u8>>) -> Device {
 fn download(bytes: &[u8]) {
     let chunks = bytes.chunks(CHUNK_BYTES).chain([&[][..]]);
     let mut device = connect(chunks.map(|chunk| encoded(Reply::Bytes(chunk))));
-    let downloaded = device.download(&ProgressBar::hidden());
+    let downloaded = device.download();
     if let Ok(file) = GalleryFile::from_bytes(bytes) {
         assert_eq!(downloaded.unwrap().gallery().len(), file.gallery().len());
         _ = CSource::gallery(&file.gallery(), None);
@@ -155,7 +154,7 @@ fn converse(choices: &mut Choices) {
     _ = match request {
         0 => device.refresh().map(drop),
         1 => device.references().map(drop),
-        2 => device.download(&ProgressBar::hidden()).map(drop),
+        2 => device.download().map(drop),
         3 => device.pooled(0, cloud).map(drop),
         4 => device.enrol("here", cloud).map(drop),
         5 => device.search(cloud, Options::SCREENED, 3).map(drop),

@@ -3,8 +3,8 @@
 use super::Comparer;
 use super::method::{Answer, Task};
 use super::prepared::{self, Placed, Prepared};
+use crate::error::{Result, ensure};
 use crate::solve::QUICK_PAIRS;
-use anyhow::{Result, ensure};
 use cloudgap_core::transport::{Error, Stop, typical_length};
 
 /// With a threshold still undecided, a solver goes on to this tolerance by default.
@@ -22,7 +22,7 @@ impl Comparer<'_> {
         solve: impl FnOnce([&Placed; 2]) -> Result<Answer>,
     ) -> Result<Answer> {
         let [a, b] = pair.map(|side| side.cloud.dims());
-        ensure!(a == b, "{}, with --columns", Error::Dims { a, b });
+        ensure!(a == b, "{}, with `columns`", Error::Dims { a, b });
         pair[0].cloud.check_comparable(&pair[1].cloud)?;
         let answer = prepared::place(pair, solve)?;
         let is_same = answer.bounds.lower == 0.0 && pair[0].is_same(pair[1]);

@@ -2,8 +2,8 @@
 
 use super::prepared::Prepared;
 use super::{Comparer, Comparison, PairList, Row};
+use crate::error::{Context, Result};
 use crate::read;
-use anyhow::{Context, Result, anyhow};
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -38,7 +38,7 @@ impl Comparer<'_> {
     ///     |result| Ok(distances.push(result?.distance)),
     /// )?;
     /// assert_eq!(distances, [5.0, 1.0]);
-    /// # anyhow::Ok(())
+    /// # Ok::<(), cloudgap::Error>(())
     /// ```
     pub fn compare_list<T: Send>(
         &self,
@@ -47,9 +47,9 @@ impl Comparer<'_> {
         describe: impl Fn(&Row, Result<Comparison>) -> T + Sync,
         report: impl FnMut(T) -> Result<()> + Send,
     ) -> Result<()> {
-        let (shelf, pairs) = Shelf::new(self, list, reading);
+        let (clouds, pairs) = CloudCache::new(self, list, reading);
         let compare = |row: usize| {
-            let [a, b] = pairs[row].map(|slot| shelf.take(slot));
+            let [a, b] = pairs[row].map(|slot| clouds.take(slot));
             let result = a.and_then(|a| self.compare_prepared([&a, &*b?]));
             describe(&list.rows[row], result)
         };
@@ -109,7 +109,7 @@ impl<T, F: FnMut(T) -> Result<()>> Queue<T, F> {
 }
 
 /// The clouds that a list names.
-struct Shelf<'a> {
+struct CloudCache<'a> {
     comparer: &'a Comparer<'a>,
     reading: &'a read::Options,
     slots: Vec<Mutex<Slot>>,
@@ -121,10 +121,10 @@ struct Shelf<'a> {
 struct Slot {
     path: PathBuf,
     uses_left: usize,
-    kept: Option<Result<Arc<Prepared>, String>>,
+    kept: Option<Result<Arc<Prepared>>>,
 }
 
-impl<'a> Shelf<'a> {
+impl<'a> CloudCache<'a> {
     /// Also returns each row's two slots.
     fn new(
         comparer: &'a Comparer,
@@ -148,21 +148,21 @@ impl<'a> Shelf<'a> {
         let pairs = rows.map(|row| [&*row.a, &*row.b].map(&mut slot_of));
         let pairs = pairs.collect();
         let files = read::Cache::new(reading, slots.iter().map(|slot| &*slot.path));
-        let shelf = Self {
+        let clouds = Self {
             comparer,
             reading,
             slots: slots.into_iter().map(Mutex::new).collect(),
             files: Mutex::new(files),
             kept_bytes: AtomicUsize::new(0),
         };
-        (shelf, pairs)
+        (clouds, pairs)
     }
 
     fn take(&self, slot: usize) -> Result<Arc<Prepared>> {
         let mut slot = lock(&self.slots[slot]);
-        let bytes = |cloud: &Result<Arc<Prepared>, _>| cloud.as_ref().map_or(0, |c| c.bytes());
+        let bytes = |cloud: &Result<Arc<Prepared>>| cloud.as_ref().map_or(0, |c| c.bytes());
         slot.uses_left -= 1;
-        let cloud = match slot.kept.clone() {
+        match slot.kept.clone() {
             Some(cloud) if slot.uses_left == 0 => {
                 self.kept_bytes.fetch_sub(bytes(&cloud), Relaxed);
                 slot.kept = None;
@@ -170,15 +170,14 @@ impl<'a> Shelf<'a> {
             }
             Some(cloud) => cloud,
             None => {
-                let cloud = self.load(&slot).map_err(|error| format!("{error:#}"));
+                let cloud = self.load(&slot);
                 if slot.uses_left > 0 && self.kept_bytes.load(Relaxed) < KEPT_BYTES {
                     self.kept_bytes.fetch_add(bytes(&cloud), Relaxed);
                     slot.kept = Some(cloud.clone());
                 }
                 cloud
             }
-        };
-        cloud.map_err(|message| anyhow!(message))
+        }
     }
 
     fn load(&self, Slot { path, .. }: &Slot) -> Result<Arc<Prepared>> {

@@ -5,8 +5,8 @@ use super::prepared::{Placed, Prepared};
 use super::{Comparer, Comparison, Metric, Options};
 use crate::Cloud;
 use crate::colour::Ramp;
+use crate::error::Result;
 use crate::save::own::{self, SEAL};
-use anyhow::Result;
 use cloudgap_core::method::{Distance, Method};
 use cloudgap_core::transport::Side;
 use std::io::Write;
@@ -37,7 +37,7 @@ impl Comparer<'_> {
     /// let (result, changes) = Comparer::new(&Options::default())?.locate(&before, &after, Side::B)?;
     /// assert_eq!(result.distance, 1.0);
     /// assert_eq!(changes.distances, [0.0, 0.0, 3.0]);
-    /// # anyhow::Ok(())
+    /// # Ok::<(), cloudgap::Error>(())
     /// ```
     pub fn locate(&self, a: &Cloud, b: &Cloud, side: Side) -> Result<(Comparison, Changes)> {
         let pair = self.prepare_both(a, b)?;
@@ -96,7 +96,7 @@ impl Comparer<'_> {
 impl Changes {
     /// Leaves out the weightless points, which are padding and may lie anywhere.
     fn new(Prepared { cloud, .. }: &Prepared, residuals: &Residuals) -> Self {
-        let rows = cloud.weighty_rows();
+        let rows = cloud.rows_with_weight();
         let step = |&row: &usize| &residuals.displacements[row * cloud.dims()..][..cloud.dims()];
         Self {
             cloud: cloud.select(&rows),

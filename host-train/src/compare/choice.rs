@@ -1,7 +1,7 @@
 //! From the options to the one method that they ask for.
 
 use super::{Method, Metric, Options};
-use anyhow::{Result, bail, ensure};
+use crate::error::{Result, bail, ensure};
 use cloudgap_core::method::{self, Distance};
 use cloudgap_core::transport::sinkhorn;
 
@@ -31,7 +31,7 @@ impl Options {
         let choice = match method {
             Method::Auto | Method::Exact if !has_plan => Choice::Nearest,
             Method::Sinkhorn | Method::Divergence if !has_plan => {
-                bail!("--method {method} finds w1 and w2: for {metric}, leave --method out")
+                bail!(Options: "`method` {method} finds w1 and w2: for {metric}, leave `method` out")
             }
             Method::Auto => Choice::Auto,
             Method::Exact => Choice::Exact,
@@ -44,11 +44,11 @@ impl Options {
         for (option, is_given, takers, home) in self.optional() {
             ensure!(
                 !is_given || takers.contains(&choice),
-                "{option} does not apply to {}: it is for {home}",
+                Options: "{option} does not apply to {}: it is for {home}",
                 match choice {
-                    Choice::Nearest => format!("--metric {metric}"),
+                    Choice::Nearest => format!("`metric` {metric}"),
                     Choice::TrainedMap => "a GPW model".to_owned(),
-                    _ => format!("--method {method}"),
+                    _ => format!("`method` {method}"),
                 }
             );
         }
@@ -59,24 +59,24 @@ impl Options {
     fn optional(&self) -> [Applies; 11] {
         use Choice::*;
         let fitting = |option, is_given| -> Applies {
-            (option, is_given, &[FittedMap], "--method gpw, with no model")
+            (option, is_given, &[FittedMap], "`method` gpw, with no model")
         };
         let stopping = |option, is_given| -> Applies {
             let takers = &[Auto, Exact, Sinkhorn, Divergence, TrainedMap, FittedMap];
             (option, is_given, takers, "the solvers of w1 and w2")
         };
         [
-            ("--model", self.model.is_some(), &[ProductNet, TrainedMap], "--method productnet and gpw"),
-            ("--yaw", self.yaw, &[Auto, Exact, Nearest], "--method auto and exact"),
-            fitting("--latent", self.latent.is_some()),
-            fitting("--arch", self.arch.is_some()),
-            fitting("--standardise", self.standardise),
-            fitting("--device", self.hardware.is_some()),
-            stopping("--tolerance", self.tolerance.is_some()),
-            stopping("--max-iterations", self.max_iterations.is_some()),
-            ("--epsilon", self.epsilon.is_some(), &[Sinkhorn, Divergence], "--method sinkhorn and divergence"),
-            ("--share", self.share.is_some(), &[Auto, Exact, Sinkhorn], "--method auto, exact and sinkhorn, with w1 or w2"),
-            ("--percentile", self.percentile.is_some(), &[Nearest], "--metric hausdorff, with no model"),
+            ("`model`", self.model.is_some(), &[ProductNet, TrainedMap], "`method` productnet and gpw"),
+            ("`yaw`", self.yaw, &[Auto, Exact, Nearest], "`method` auto and exact"),
+            fitting("`latent`", self.latent.is_some()),
+            fitting("`arch`", self.arch.is_some()),
+            fitting("`standardise`", self.standardise),
+            fitting("`hardware`", self.hardware.is_some()),
+            stopping("`tolerance`", self.tolerance.is_some()),
+            stopping("`max_iterations`", self.max_iterations.is_some()),
+            ("`epsilon`", self.epsilon.is_some(), &[Sinkhorn, Divergence], "`method` sinkhorn and divergence"),
+            ("`share`", self.share.is_some(), &[Auto, Exact, Sinkhorn], "`method` auto, exact and sinkhorn, with w1 or w2"),
+            ("`percentile`", self.percentile.is_some(), &[Nearest], "`metric` hausdorff, with no model"),
         ]
     }
 

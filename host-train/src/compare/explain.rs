@@ -3,7 +3,7 @@
 use super::{Comparer, Comparison, Method};
 use crate::Cloud;
 use crate::cloud::Narrowed;
-use anyhow::Result;
+use crate::error::Result;
 
 /// What GPW saw of two clouds.
 #[derive(Clone, Debug)]
@@ -43,7 +43,7 @@ impl Comparer<'_> {
     /// let (result, explanation) = Comparer::new(&options)?.explain(&before, &after)?;
     /// assert!(1.999 < result.lower && result.lower <= 2.0);
     /// assert_eq!(explanation.unwrap().ranked()[0].0, 1);
-    /// # anyhow::Ok(())
+    /// # Ok::<(), cloudgap::Error>(())
     /// ```
     pub fn explain(&self, a: &Cloud, b: &Cloud) -> Result<(Comparison, Option<Explanation>)> {
         let pair = self.prepare_both(a, b)?;

@@ -1,7 +1,7 @@
 //! Lists of pairs, as scripts and spreadsheets save them.
 
+use crate::error::{Context, Result, bail, ensure};
 use crate::table::{DELIMITERS, HEADER_ROWS, bare, read_text, records};
-use anyhow::{Context, Result, bail, ensure};
 use csv::StringRecord;
 use std::path::{Path, PathBuf};
 
@@ -79,7 +79,7 @@ impl Header {
         let columns = [*a.first()?, *b.first()?];
         Some(match a.len() + b.len() {
             2 => Ok(Self { names, columns }),
-            _ => Err(anyhow::anyhow!(
+            _ => Err(crate::error::error!(
                 "line {line} names column a or b twice: rename one"
             )),
         })

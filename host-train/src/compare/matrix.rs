@@ -4,9 +4,9 @@ use super::member::{Member, settle};
 use super::method::Answer;
 use super::prepared::Prepared;
 use super::{Comparer, Step};
+use crate::error::{Context, Result, ensure};
 use crate::text::cell;
 use crate::{Cloud, buffer, npy, progress};
-use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -93,7 +93,7 @@ impl Comparer<'_> {
     /// let named = [0.0, 1.0, 3.0].map(|x| Ok((format!("at {x}"), Cloud::new(1, vec![x], None)?)));
     /// let matrix = Comparer::new(&Options::default())?.matrix(named)?;
     /// assert_eq!(matrix.rows().next(), Some(&[0.0, 1.0, 3.0][..]));
-    /// # anyhow::Ok(())
+    /// # Ok::<(), cloudgap::Error>(())
     /// ```
     pub fn matrix(
         &self,
@@ -101,7 +101,7 @@ impl Comparer<'_> {
     ) -> Result<Matrix> {
         ensure!(
             self.options.threshold.is_none(),
-            "--threshold does not apply to a matrix: use it with a list of pairs"
+            Options: "`threshold` does not apply to a matrix: use it with a list of pairs"
         );
         let (names, mut members, mut summary) = self.gather(named)?;
         if self.is_learned() {
@@ -113,7 +113,7 @@ impl Comparer<'_> {
         buffer::reserve(&mut distances, count * count)?;
         distances.resize(count * count, f32::NAN);
         let filled = count - summary.empty;
-        let bar = progress::bar("comparing", filled * (filled - 1) / 2);
+        let bar = progress::Task::start("comparing", filled * (filled - 1) / 2);
         // Pairs of sketches take a microsecond each, and a solver's may take seconds.
         let batch = if self.is_learned() { 256 } else { 1 };
         let rows = distances.par_chunks_mut(count).zip(&members).enumerate();
@@ -133,7 +133,7 @@ impl Comparer<'_> {
                     *cell = answer.distance;
                     tally.add(&answer);
                 }
-                bar.inc(tally.pairs as u64);
+                bar.advance(tally.pairs)?;
                 Ok(tally)
             });
             batches.try_reduce(Tally::default, Tally::join)
@@ -158,10 +158,10 @@ impl Comparer<'_> {
             let (name, cloud) = entry?;
             ensure!(
                 names.len() < MAX_CLOUDS,
-                "a matrix takes at most {MAX_CLOUDS} clouds: pick a run, as in FILE#0..1000"
+                Limit: "a matrix takes at most {MAX_CLOUDS} clouds: pick a run, as in FILE#0..1000"
             );
             let prepared = match Prepared::new(&cloud, self.options) {
-                Err(error) if is_emptiness(&error) => None,
+                Err(error) if error.kind() == crate::error::Kind::Empty => None,
                 prepared => Some(prepared.with_context(|| name.clone())?),
             };
             if let Some(prepared) = &prepared {
@@ -169,7 +169,7 @@ impl Comparer<'_> {
                 ensure!(
                     dims == first,
                     "{name}: its points have {dims} coordinates, and those before have {first}: \
-                     choose some with --columns"
+                     choose some with `columns`"
                 );
                 reduced += usize::from(prepared.reduced_from.is_some());
             }
@@ -191,7 +191,7 @@ impl Comparer<'_> {
         summary.clouds = names.len();
         ensure!(
             summary.empty < summary.clouds,
-            "no cloud has a point left to compare: check the files and --columns"
+            Empty: "no cloud has a point left to compare: check the files and `columns`"
         );
         summary.metric = self.metric.name();
         let sampled = (meshes > 0).then(|| format!("sampled the surfaces of {meshes} meshes"));
@@ -205,15 +205,6 @@ impl Comparer<'_> {
         (summary.steps).extend(last.map(|step| step.to_string()));
         Ok((names, members, summary))
     }
-}
-
-fn is_emptiness(error: &anyhow::Error) -> bool {
-    use cloudgap_core::{cloud, prepare};
-    let is_bare = matches!(
-        error.downcast_ref(),
-        Some(cloud::Error::Empty | cloud::Error::Weightless)
-    );
-    is_bare || error.downcast_ref() == Some(&prepare::Error::NothingLeft)
 }
 
 /// Copies the upper triangle to the lower, in blocks that fit a cache.

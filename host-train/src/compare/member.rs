@@ -3,7 +3,7 @@
 use super::Comparer;
 use super::method::Answer;
 use super::prepared::{self, Placed, Prepared};
-use anyhow::Result;
+use crate::error::Result;
 use rayon::prelude::*;
 
 /// The share of a distance that may be lost by sketching around the whole set's origin.

@@ -9,7 +9,7 @@
 //! let b = Cloud::new(2, vec![5527515.947, 10.0, 5527516.947, 10.0], None)?;
 //! let result = Comparer::new(&Options::default())?.compare(&a, &b)?;
 //! assert!(result.lower <= 0.1 && 0.1 <= result.upper && result.upper < 0.1001);
-//! # anyhow::Ok(())
+//! # Ok::<(), cloudgap::Error>(())
 //! ```
 
 mod answer;
@@ -34,16 +34,15 @@ pub use comparison::{Comparison, Likely, Step, Verdict};
 pub use explain::Explanation;
 pub use list::{PairList, Row};
 pub use matrix::{MAX_CLOUDS, Matrix, Summary, Tally};
-pub(crate) use method::kind_name;
+#[cfg(feature = "device")]
+pub use method::kind_name;
 pub use options::{Method, Options};
 
 use crate::Cloud;
-use crate::device::Device;
-use anyhow::{Context, Result};
+use crate::error::{Context, Result};
 use choice::Choice;
 use method::Solve;
 use prepared::Prepared;
-use std::sync::Mutex;
 
 /// A method with its checked settings. Threads can share one.
 pub struct Comparer<'a> {
@@ -66,7 +65,12 @@ impl<'a> Comparer<'a> {
 
     /// As [`new`](Self::new), for clouds of `dims` coordinates, with a device doing the method's
     /// work. By default that is a model of the device's if one fits, and otherwise the exact solver.
-    pub fn on_device(options: &'a Options, dims: usize, device: &'a Mutex<Device>) -> Result<Self> {
+    #[cfg(feature = "device")]
+    pub fn on_device(
+        options: &'a Options,
+        dims: usize,
+        device: &'a std::sync::Mutex<crate::device::Device>,
+    ) -> Result<Self> {
         options.check_values()?;
         let (solver, metric) = method::Remote::new(options, dims, device)?;
         Ok(Self {

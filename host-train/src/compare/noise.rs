@@ -3,7 +3,7 @@
 use super::prepared::Prepared;
 use super::{Comparer, Options};
 use crate::Cloud;
-use anyhow::{Result, ensure};
+use crate::error::{Result, ensure};
 use rand::{SeedableRng, rngs::ChaCha8Rng, seq::SliceRandom};
 use rayon::prelude::*;
 
@@ -30,7 +30,7 @@ impl Comparer<'_> {
     /// and one frame cannot show how closely.
     pub fn noise_floor(&self, cloud: &Cloud) -> Result<Option<f32>> {
         let cloud = Prepared::unreduced(cloud, self.options)?;
-        let rows = cloud.weighty_rows();
+        let rows = cloud.rows_with_weight();
         let count = rows.len();
         ensure!(
             count >= MIN_POINTS,

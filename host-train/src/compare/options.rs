@@ -1,17 +1,16 @@
 //! What to compute. The fields are the command line's flags, and messages name them so.
 
+use crate::error::{Result, ensure};
 use crate::gpw::Arch;
 use crate::model::{ModelFile, Sizes};
-use crate::train::Hardware;
-use anyhow::{Result, ensure};
-use clap::ValueEnum;
 use cloudgap_core::Metric;
 use cloudgap_core::prepare::Recipe;
 use cloudgap_core::transport::Error;
 use std::fmt;
 
 /// How a distance is found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Method {
     /// Exact where that is quick, and otherwise a proven interval
     Auto,
@@ -22,7 +21,7 @@ pub enum Method {
     /// The debiased Sinkhorn divergence: smooth, but not the distance itself
     Divergence,
     /// A network's estimate, from a sketch of each cloud
-    #[value(name = "productnet")]
+    #[cfg_attr(feature = "cli", value(name = "productnet"))]
     ProductNet,
     /// A lower bound, from a map to a few dimensions: a model's, or one fitted to the pair
     Gpw,
@@ -30,8 +29,14 @@ pub enum Method {
 
 impl fmt::Display for Method {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let value = self.to_possible_value().ok_or(fmt::Error)?;
-        f.write_str(value.get_name())
+        f.write_str(match self {
+            Self::Auto => "auto",
+            Self::Exact => "exact",
+            Self::Sinkhorn => "sinkhorn",
+            Self::Divergence => "divergence",
+            Self::ProductNet => "productnet",
+            Self::Gpw => "gpw",
+        })
     }
 }
 
@@ -63,7 +68,8 @@ pub struct Options {
     /// Whether it first divides each feature by its standard deviation over both clouds.
     pub standardise: bool,
     /// Where it is fitted.
-    pub hardware: Option<Hardware>,
+    #[cfg(feature = "train")]
+    pub hardware: Option<crate::train::Hardware>,
     /// Asks whether the distance is above this. On large clouds, a solver stops once its bounds
     /// decide that.
     pub threshold: Option<f64>,
@@ -97,7 +103,7 @@ impl Options {
         ensure!(self.threshold.is_none_or(is_distance), Error::Threshold);
         ensure!(
             self.points.is_none_or(|n| (1..=n.max).contains(&n.min)),
-            "--points needs at least 1 point, and the smaller size first"
+            Options: "`points` needs at least 1 point, and the smaller size first"
         );
         Ok(())
     }

@@ -3,11 +3,11 @@
 use super::{Options, recipe};
 use crate::Cloud;
 use crate::cloud::{self, Narrowed};
+use crate::error::{Result, ensure};
 use crate::gpw::Projected;
 use crate::model::Sizes;
 use crate::sampling::Sampling;
 use crate::solve::Mean;
-use anyhow::{Result, ensure};
 use cloudgap_core::Sketch;
 use cloudgap_core::cloud::Error;
 use cloudgap_core::prepare::Recipe;
@@ -246,19 +246,19 @@ fn draw_size(sizes: Sizes, probes: &Cloud, seed: u64) -> usize {
 struct Rows<'a> {
     cloud: &'a Cloud,
     /// `None` stands for all of them.
-    weighty: Option<Vec<usize>>,
+    with_weight: Option<Vec<usize>>,
     count: usize,
 }
 
 impl<'a> Rows<'a> {
     fn new(cloud: &'a Cloud) -> Result<Self> {
         ensure!(!cloud.is_empty(), Error::Empty);
-        let weighty = cloud.weights().map(|_| cloud.weighty_rows());
-        let count = weighty.as_ref().map_or(cloud.len(), Vec::len);
+        let with_weight = cloud.weights().map(|_| cloud.rows_with_weight());
+        let count = with_weight.as_ref().map_or(cloud.len(), Vec::len);
         ensure!(count > 0, Error::Weightless);
         Ok(Self {
             cloud,
-            weighty,
+            with_weight,
             count,
         })
     }
@@ -270,7 +270,7 @@ impl<'a> Rows<'a> {
     }
 
     fn select(&self, places: impl Iterator<Item = usize>) -> Cloud {
-        let row = |at: usize| self.weighty.as_ref().map_or(at, |rows| rows[at]);
+        let row = |at: usize| self.with_weight.as_ref().map_or(at, |rows| rows[at]);
         self.cloud.select(&places.map(row).collect::<Vec<_>>())
     }
 }

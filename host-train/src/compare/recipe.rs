@@ -2,8 +2,8 @@
 
 use crate::buffer::Buffer;
 use crate::cloud::{Cloud, Narrowed};
+use crate::error::Result;
 use crate::prepare;
-use anyhow::Result;
 use cloudgap_core::prepare::{Error, Recipe, Scale};
 
 /// The cloud after the steps. `origin_of` gives an origin that keeps a cloud's precision.
@@ -19,7 +19,7 @@ pub fn apply(
         let points = cloud.points().enumerate();
         let kept = points.filter(|(_, point)| point[..axes].iter().any(|&x| x != 0.0));
         cloud = cloud.select(&kept.map(|(row, _)| row).collect::<Vec<_>>());
-        anyhow::ensure!(!cloud.is_empty(), Error::NothingLeft);
+        crate::error::ensure!(!cloud.is_empty(), Error::NothingLeft);
     }
     if recipe.steps().next().is_none() {
         return Ok(cloud);

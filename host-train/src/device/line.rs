@@ -1,6 +1,6 @@
 //! One request and its reply, over a line that may damage or lose either.
 
-use anyhow::{Context, Result, anyhow, bail};
+use crate::error::{Context, Error, Kind, Result, error};
 use cloudgap_core::link::frame::{self, Receiver};
 use cloudgap_core::link::{Reply, Request};
 use std::fmt;
@@ -28,13 +28,17 @@ impl fmt::Display for Refused {
 
 impl std::error::Error for Refused {}
 
+fn lost(cause: std::io::Error) -> Error {
+    Error::caused_by(Kind::Device, cause)
+}
+
 pub struct Line {
     port: BufReader<Box<dyn Port>>,
     receiver: Receiver,
     sequence: u16,
     timeout: Duration,
     /// Why the link failed. Later requests then fail at once, and do not each wait.
-    failure: Option<String>,
+    failure: Option<Error>,
 }
 
 impl Line {
@@ -56,13 +60,13 @@ impl Line {
     /// Gives what `expected` makes of the reply.
     pub fn ask<T>(&mut self, request: Request, expected: fn(Reply) -> Option<T>) -> Result<T> {
         if let Some(failure) = &self.failure {
-            bail!("{failure}");
+            return Err(failure.clone());
         }
         self.sequence = self.sequence.wrapping_add(1);
         let buffer = &mut [0; _];
         let bytes = frame::encode(self.sequence, &request, buffer)?;
         self.exchange(bytes, expected).inspect_err(|error| {
-            self.failure = (!error.is::<Refused>()).then(|| format!("{error:#}"));
+            self.failure = error.cause::<Refused>().is_none().then(|| error.clone());
         })
     }
 
@@ -75,7 +79,8 @@ impl Line {
         while start.elapsed() < self.timeout {
             if start.elapsed() >= due {
                 let sent = self.port.get_mut().write_all(bytes);
-                sent.context("cannot write to the device: check that it is still connected")?;
+                sent.map_err(lost)
+                    .context("cannot write to the device: check that it is still connected")?;
                 due = start.elapsed() + self.timeout / ATTEMPTS;
             }
             let Some(byte) = self.read_byte()? else {
@@ -85,7 +90,10 @@ impl Line {
                 Some(Ok(frame)) if frame.sequence == self.sequence => {
                     let reply = frame.message();
                     if let Some(Reply::Refused(cause)) = reply {
-                        bail!(Refused(cause.replace(char::is_control, " ")));
+                        return Err(Error::caused_by(
+                            Kind::Device,
+                            Refused(cause.replace(char::is_control, " ")),
+                        ));
                     }
                     return reply.and_then(expected).context(
                         "the device gave an unexpected answer: check the port and the firmware",
@@ -103,11 +111,12 @@ impl Line {
         }
         let silence = format!("the device gave no answer in {:?}", self.timeout);
         Err(match damage {
-            Some(error) => anyhow!("{silence}, and {error}"),
-            None => anyhow!(
-                "{silence}: check its power, the port and the firmware, or give it longer with \
-                 --timeout"
-            ),
+            Some(error) => error!(Device: "{silence}, and {error}"),
+            None => {
+                error!(Device: "{silence}: check its power, the port and the firmware, or give it longer with \
+                     `timeout`"
+                )
+            }
         })
     }
 
@@ -117,9 +126,8 @@ impl Line {
         match self.port.read_exact(&mut byte) {
             Ok(()) => Ok(Some(byte[0])),
             Err(e) if matches!(e.kind(), ErrorKind::TimedOut | ErrorKind::WouldBlock) => Ok(None),
-            Err(e) => {
-                Err(e).context("cannot read from the device: check that it is still connected")
-            }
+            Err(e) => Err(lost(e))
+                .context("cannot read from the device: check that it is still connected"),
         }
     }
 }

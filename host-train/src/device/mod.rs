@@ -7,8 +7,9 @@ mod line;
 pub use line::Port;
 
 use crate::cloud::Narrowed;
+use crate::error::{Context, Result, ensure};
 use crate::gallery::GalleryFile;
-use anyhow::{Context, Result, ensure};
+use crate::progress::Task;
 use cloudgap_core::gallery::{self, Gallery, Options};
 use cloudgap_core::link::{
     CHUNK_BYTES, Description, Method, ModelInfo, Nearby, Reply, Request, Usage, VERSION,
@@ -17,7 +18,6 @@ use cloudgap_core::monitor::{Change, ORIGIN_AXES, Verdict};
 use cloudgap_core::productnet::Estimate;
 use cloudgap_core::storage::Kind;
 use cloudgap_core::transport::{Side, Solution, Stop};
-use indicatif::ProgressBar;
 use line::Line;
 use std::time::Duration;
 
@@ -100,7 +100,7 @@ impl Device {
         let version = ask!(line, Request::Version, Reply::Version(version) => version)?;
         ensure!(
             version == VERSION,
-            "the device speaks protocol {version}, not {VERSION}: flash firmware of this release",
+            Device: "the device speaks protocol {version}, not {VERSION}: flash firmware of this release",
         );
         Ok(Self {
             description: describe(&mut line)?,
@@ -154,28 +154,28 @@ impl Device {
 
     /// Puts a model, a monitor or a gallery in the place of the device's. Until that has succeeded,
     /// the device keeps the old one.
-    pub fn upload(&mut self, kind: Kind, file: &[u8], bar: &ProgressBar) -> Result<()> {
+    pub fn upload(&mut self, kind: Kind, file: &[u8]) -> Result<()> {
         let (len, room) = match kind {
             Kind::Model => (file.len(), self.description.model_room),
             Kind::Gallery => (file.len(), self.description.gallery_room),
         };
         ensure!(
             len <= room as usize,
-            "the file has {len} bytes but the device has room for {room}: use a smaller --preset, \
-             fewer --points or fewer references"
+            Limit: "the file has {len} bytes but the device has room for {room}: use a smaller `preset`, \
+             fewer `points` or fewer references"
         );
-        bar.set_length(len as u64);
+        let progress = Task::start("uploading", len);
         self.tell(Request::Upload(kind, len as u32))?;
         for (offset, bytes) in chunks(file) {
             self.tell(Request::Bytes { offset, bytes })?;
-            bar.inc(bytes.len() as u64);
+            progress.advance(bytes.len())?;
         }
         self.tell(Request::Commit)?;
         self.refresh().map(drop)
     }
 
     /// As [`upload`](Self::upload), but leaves out the gallery's model if the firmware has it too.
-    pub fn upload_gallery(&mut self, gallery: &Gallery, bar: &ProgressBar) -> Result<()> {
+    pub fn upload_gallery(&mut self, gallery: &Gallery) -> Result<()> {
         let header = gallery.header();
         let is_its = |model: &ModelInfo| !model.uploaded && Some(model.id) == header.model;
         let is_embedded = self.description.models.iter().any(is_its);
@@ -185,24 +185,25 @@ impl Device {
             .map(|net| net.model());
         let records = gallery.references().map(|reference| reference.bytes());
         let file = GalleryFile::assemble(&header, carried, records)?;
-        self.upload(Kind::Gallery, file.bytes(), bar)
+        self.upload(Kind::Gallery, file.bytes())
     }
 
     /// The gallery as it is now, less any references that have decayed.
-    pub fn download(&mut self, bar: &ProgressBar) -> Result<GalleryFile> {
-        let mut file = Vec::new();
+    pub fn download(&mut self) -> Result<GalleryFile> {
+        let bytes = self.description.gallery.map_or(0, |gallery| gallery.bytes);
+        let (mut file, progress) = (Vec::new(), Task::start("downloading", bytes as usize));
         loop {
             let request = Request::Download(file.len() as u32);
             let chunk = ask!(self.line, request, Reply::Bytes(bytes) => bytes.to_vec())?;
             if chunk.is_empty() {
                 return GalleryFile::compacted(&file);
             }
-            bar.inc(chunk.len() as u64);
+            progress.advance(chunk.len())?;
             file.extend(chunk);
             let fits = file.len() <= self.description.gallery_room as usize;
             ensure!(
                 fits,
-                "the device sent more than it holds: check the firmware"
+                Device: "the device sent more than it holds: check the firmware"
             );
         }
     }

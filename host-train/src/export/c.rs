@@ -5,8 +5,8 @@
 
 use super::gallery::checked_query_points;
 use super::{monitor, stage_source};
+use crate::error::{Result, ensure};
 use crate::model::ModelFile;
-use anyhow::{Result, ensure};
 use cloudgap_core::gallery::Gallery;
 use cloudgap_core::monitor::Monitor;
 use cloudgap_core::transport::exact;
@@ -129,7 +129,7 @@ impl<'a> CSource<'a> {
     pub fn write(&self, folder: &Path, name: &str) -> Result<[PathBuf; 2]> {
         ensure!(
             !name.starts_with("cloudgap") && TAKEN.split_whitespace().all(|taken| taken != name),
-            "{name}.h would hide a header of C's or of cloudgap's: choose another --name"
+            "{name}.h would hide a header of C's or of cloudgap's: choose another `name`"
         );
         let [header, source] = ["h", "c"].map(|ending| format!("{name}.{ending}"));
         // A full disk must not leave a new header beside the old array.

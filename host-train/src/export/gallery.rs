@@ -2,7 +2,7 @@
 
 use super::rust::aligned_static;
 use super::write_source;
-use anyhow::Result;
+use crate::error::Result;
 use cloudgap_core::gallery::{Gallery, MAX_POINTS};
 use std::path::{Path, PathBuf};
 

@@ -1,8 +1,8 @@
 //! A Rust module for a GPW map.
 
 use super::rust::aligned_static;
+use crate::error::Result;
 use crate::model::ModelFile;
-use anyhow::Result;
 
 /// The module's source. A map that fails its self-test is refused.
 pub(super) fn rust_source(file: &ModelFile) -> Result<String> {

@@ -11,8 +11,8 @@ pub use gallery::gallery_rust;
 pub use monitor::monitor_rust;
 pub use rust::rust;
 
+use crate::error::{Context, Result};
 use crate::save::{self, own};
-use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 
 /// The first line of every exported file, after its comment mark.
@@ -47,7 +47,7 @@ fn write_source(folder: &Path, name: &str, body: &str) -> Result<PathBuf> {
 fn stage_source(folder: &Path, name: &str, body: &str) -> Result<save::Staged> {
     let (path, banner) = (folder.join(name), format!("// {BANNER}"));
     let is_ours = |path: &Path| own::is_text(path, &banner);
-    save::check_kind(&path, "an export", is_ours).context("choose another --name")?;
+    save::check_kind(&path, "an export", is_ours).context("choose another `name`")?;
     save::create_folder(folder)?;
     let text = own::seal_text(format!("{banner}\n// {}\n{body}", own::SEAL));
     save::stage(&path, |file| Ok(file.write_all(text.as_bytes())?))

@@ -2,7 +2,7 @@
 
 use super::rust::aligned_static;
 use super::write_source;
-use anyhow::Result;
+use crate::error::Result;
 use cloudgap_core::model::Tag;
 use cloudgap_core::monitor::{Monitor, Needs, Sizes, State, Window};
 use cloudgap_core::{Gpw, ProductNet};

@@ -1,8 +1,8 @@
 //! A Rust module for each stored file.
 
 use super::write_source;
+use crate::error::Result;
 use crate::model::ModelFile;
-use anyhow::Result;
 use std::path::{Path, PathBuf};
 
 /// Writes a model as the module `folder/name.rs`, and gives its path. A model that fails its

@@ -3,9 +3,9 @@
 use super::repeats::{self, Repeat};
 use super::{GalleryFile, MAX_BYTES, check_precision, prepared, too_large};
 use crate::cloud::Cloud;
+use crate::error::{Result, ensure};
 use crate::model::ModelFile;
 use crate::prepare;
-use anyhow::{Result, ensure};
 use cloudgap_core::gallery::{Gallery, Header, Settings, write};
 use cloudgap_core::productnet::{Frame, ProductNet};
 use rayon::prelude::*;
@@ -79,7 +79,7 @@ impl Draft {
         ensure!(
             net.is_none_or(|net| net.settings().frame == Frame::Own)
                 || header.origin.iter().all(|&axis| axis == 0.0),
-            "a model with a fixed frame cannot serve map coordinates: train it with `--frame own`"
+            "a model with a fixed frame cannot serve map coordinates: train it with `frame` own"
         );
         let bytes = model.as_ref().map_or(0, |model| model.bytes().len()) + 1024;
         Ok(Self {
@@ -96,7 +96,7 @@ impl Draft {
     }
 
     /// The index that the next reference gets.
-    pub(crate) fn next_index(&self) -> u32 {
+    pub fn next_index(&self) -> u32 {
         self.header.next_index
     }
 
@@ -184,7 +184,7 @@ impl Draft {
 
     fn push(&mut self, record: Record) -> Result<()> {
         self.bytes += record.bytes.len();
-        ensure!(self.bytes <= MAX_BYTES, too_large());
+        ensure!(self.bytes <= MAX_BYTES, Limit: "{}", too_large());
         self.records.push(record);
         Ok(())
     }

@@ -1,8 +1,8 @@
 //! What to call each cloud of a set.
 
+use crate::error::{Context, Result, bail, ensure};
 use crate::read::Entry;
 use crate::table::{DELIMITERS, HEADER_ROWS, bare, read_text, records};
-use anyhow::{Context, Result, bail, ensure};
 use csv::StringRecord;
 use std::collections::HashMap;
 use std::path::Path;
@@ -12,7 +12,8 @@ const LABEL_COLUMNS: [&str; 2] = ["label", "class"];
 const FILE_COLUMNS: [&str; 4] = ["file", "filename", "path", "cloud"];
 
 /// The part of a cloud's path that is its label.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Source {
     /// The name of the folder that it is in
     Folder,
@@ -180,7 +181,7 @@ fn parse(text: &str, column: Option<&str>, last_pick: Option<usize>) -> Result<K
         });
     }
     bail!(
-        "no row names the column `{}`: add a header, or choose one with --label-column",
+        "no row names the column `{}`: add a header, or choose one with `label_column`",
         wanted[0]
     )
 }

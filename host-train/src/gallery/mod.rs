@@ -13,26 +13,28 @@
 //! let gallery = file.gallery();
 //! let answer = Searcher::new(gallery, gallery.options(), 1)?.search(&line(2.0)?)?;
 //! assert_eq!(answer.matches[0].label, "near");
-//! # anyhow::Ok(())
+//! # Ok::<(), cloudgap::Error>(())
 //! ```
 
 mod draft;
 mod labels;
 mod repeats;
 mod search;
+#[cfg(feature = "train")]
 mod train;
 
 pub use draft::Draft;
-pub(crate) use labels::look_alikes;
+pub use labels::look_alikes;
 pub use labels::{Labels, Source};
 pub use repeats::Repeat;
-pub(crate) use search::Margin;
+pub use search::Margin;
 pub use search::{Answer, MAX_TOP, Searcher};
+#[cfg(feature = "train")]
 pub use train::train;
 
 use crate::cloud::{Cloud, Narrowed};
+use crate::error::{Context, Result, ensure};
 use crate::prepare;
-use anyhow::{Context, Result, ensure};
 use cloudgap_core::gallery::{Error, Gallery, Header, MAGIC, write};
 use cloudgap_core::model::Model;
 use std::io::Read;
@@ -54,7 +56,7 @@ impl GalleryFile {
     }
 
     /// The file that has this header, carries `model`, and holds these references' records.
-    pub(crate) fn assemble(
+    pub fn assemble(
         header: &Header,
         model: Option<Model>,
         records: impl IntoIterator<Item: AsRef<[u8]>>,
@@ -121,10 +123,10 @@ impl GalleryFile {
             source.read_to_end(&mut bytes)?;
             ensure!(bytes == MAGIC, Error::NotAGallery);
             let len = path.metadata().map_or(0, |file| file.len());
-            ensure!(len <= MAX_BYTES as u64, too_large());
+            ensure!(len <= MAX_BYTES as u64, Limit: "{}", too_large());
             source.set_limit(MAX_BYTES as u64);
             source.read_to_end(&mut bytes)?;
-            ensure!(bytes.len() <= MAX_BYTES, too_large());
+            ensure!(bytes.len() <= MAX_BYTES, Limit: "{}", too_large());
             let file = Self::aligned(&bytes);
             check(file.bytes())?;
             Ok(file)
@@ -146,7 +148,7 @@ impl GalleryFile {
 
 fn too_large() -> String {
     format!(
-        "a gallery takes at most {} MiB: split it, or use fewer --points",
+        "a gallery takes at most {} MiB: split it, or use fewer `points`",
         MAX_BYTES >> 20
     )
 }
@@ -158,14 +160,14 @@ fn origin(header: &Header) -> Vec<f64> {
 }
 
 /// Refuses a reference that narrowing to `f32` would move by over a hundredth of its width.
-pub(crate) fn check_precision(header: &Header, cloud: &Cloud) -> Result<()> {
+pub fn check_precision(header: &Header, cloud: &Cloud) -> Result<()> {
     let sides = cloud.extent().unwrap_or_default().into_iter();
     let width = sides.fold(0.0, |widest, (least, most)| f64::max(widest, most - least));
     let rounding = prepare::narrow(&header.settings.recipe, cloud, &origin(header)).rounding;
     ensure!(
         width == 0.0 || rounding <= 0.01 * width,
         "it lies too far from the gallery's origin to keep its shape in 32-bit floats: use a \
-         gallery for each area, or --centre, and neither --range nor --drop-zeros"
+         gallery for each area, or `centre`, and neither `range` nor `drop_zeros`"
     );
     Ok(())
 }
@@ -180,7 +182,7 @@ fn prepared(header: &Header, cloud: &Cloud) -> Result<Narrowed> {
 
 /// A cloud as a device is sent it: from the gallery's origin, and before its recipe. As after a
 /// recipe on the host, bounds then refer to the points that come out.
-pub(crate) fn narrowed(header: &Header, cloud: &Cloud) -> Result<Narrowed> {
+pub fn narrowed(header: &Header, cloud: &Cloud) -> Result<Narrowed> {
     let recipe = &header.settings.recipe;
     if recipe.steps().next().is_none() {
         return prepared(header, cloud);

@@ -1,6 +1,6 @@
 //! References that have the points of an earlier one.
 
-use anyhow::Result;
+use crate::error::Result;
 use cloudgap_core::gallery::{Gallery, Reference};
 use std::collections::HashMap;
 

@@ -2,8 +2,8 @@
 
 use super::prepared;
 use crate::cloud::{Cloud, Narrowed};
+use crate::error::{Result, ensure};
 use crate::solve::limits;
-use anyhow::{Result, ensure};
 use cloudgap_core::gallery::{Error, Gallery, MAX_POINTS, Match, Options, Settings};
 
 /// The most matches that a search can give.
@@ -40,7 +40,7 @@ impl<'a> Searcher<'a> {
     pub fn new(gallery: Gallery<'a>, mut options: Options, top: usize) -> Result<Self> {
         ensure!(
             (1..=MAX_TOP).contains(&top),
-            "ask for 1 to {MAX_TOP} matches; `matrix` gives all distances"
+            Options: "ask for 1 to {MAX_TOP} matches; `matrix` gives all distances"
         );
         gallery.check(&options)?;
         options.shortlist = options.shortlist.min(MAX_SHORTLIST);
@@ -80,7 +80,7 @@ impl<'a> Searcher<'a> {
 }
 
 /// How far the points that are searched for may be from the query itself.
-pub(crate) struct Margin {
+pub struct Margin {
     options: Options,
     rounding: f32,
     /// For a mesh.
@@ -88,6 +88,7 @@ pub(crate) struct Margin {
 }
 
 impl Margin {
+    /// For a `query` that is searched for as the points `sent`.
     pub fn new(settings: &Settings, options: Options, query: &Cloud, sent: &Narrowed) -> Self {
         let sampling = query.sampling_error(&settings.recipe, settings.metric, options.solve.share);
         Self {

@@ -1,11 +1,11 @@
 //! A model for a gallery, from its own references.
 
 use crate::cloud::Cloud;
+use crate::error::Result;
 use crate::model::ModelFile;
 use crate::network::Preset;
 use crate::pairs::Corpus;
 use crate::train::productnet::{self, Options};
-use anyhow::Result;
 use cloudgap_core::gallery::{Gallery, Reference};
 
 /// Trains a ProductNet on the stored points, so that it sees clouds as they are after the recipe.

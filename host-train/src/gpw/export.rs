@@ -1,9 +1,9 @@
 //! From a map to its model file, with the proof that the stored weights are non-expansive.
 
 use super::{Map, norm_bound};
+use crate::error::{Result, ensure};
 use crate::model::{ModelFile, Sections};
 use crate::network::{DIVERGED, Layer, Precision, pack_stack};
-use anyhow::{Result, ensure};
 use cloudgap_core::gpw::{Rounding, Settings};
 use cloudgap_core::kernel::Isa;
 use cloudgap_core::kernel::math::ROUNDOFF;
@@ -24,7 +24,7 @@ impl Map {
         let parameters = self.layers.iter().flat_map(Layer::parameters);
         let inputs = self.centre.iter().chain(self.gains.iter().flatten());
         let mut values = parameters.chain(inputs).chain([&self.radius]);
-        ensure!(values.all(|value| value.is_finite()), DIVERGED);
+        ensure!(values.all(|value| value.is_finite()), "{DIVERGED}");
         let layers = non_expansive(&self.layers);
         let words = pack_stack(&layers, self.activation, Precision::F32);
         let settings = Settings {

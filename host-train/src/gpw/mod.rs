@@ -20,7 +20,8 @@ use cloudgap_core::{Gpw, Metric};
 use serde::{Deserialize, Serialize};
 
 /// The family that a map is chosen from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "snake_case")]
 pub enum Arch {
     /// The linear map, or orthonormal max/min layers where they keep more

@@ -1,9 +1,9 @@
 //! Applying a map to the host's clouds through the core, with buffers allocated as needed.
 
 use crate::cloud::Narrowed;
+use crate::error::{Result, ensure};
 use crate::eval::relative_centre;
 use crate::solve::{self, Request};
-use anyhow::{Result, ensure};
 use cloudgap_core::gpw::{Error, Projection, Summary};
 use cloudgap_core::kernel::math::ROUNDOFF;
 use cloudgap_core::transport::{Solution, Stop};

@@ -2,11 +2,11 @@
 
 use super::{Map, Projector, cost};
 use crate::cloud::Narrowed;
+use crate::error::{Result, ensure};
 use crate::eval::mean;
 use crate::pairs::{Corpus, Kind, pairs_among};
 use crate::progress;
 use crate::solve::{self, Request};
-use anyhow::{Result, ensure};
 use cloudgap_core::transport::exact::OPTIMUM;
 use cloudgap_core::{Gpw, Metric};
 use rand::rngs::ChaCha8Rng;
@@ -67,12 +67,13 @@ pub(crate) fn scores(
         (Kind::Consecutive, consecutive.collect()),
     ];
 
-    let progress = progress::bar("solving", kinds.iter().map(|(_, pairs)| pairs.len()).sum());
+    let progress =
+        progress::Task::start("solving", kinds.iter().map(|(_, pairs)| pairs.len()).sum());
     let mut scores = Vec::new();
     for (kind, pairs) in kinds {
         let seeded: Vec<_> = pairs.into_iter().map(|pair| (pair, rng.random())).collect();
         let trials = seeded.into_par_iter().map(|(pair, seed)| {
-            progress.inc(1);
+            progress.advance(1)?;
             Trial::new(map, corpus, pair, seed)
         });
         scores.extend(Score::new(map, kind, trials.collect::<Result<_>>()?));

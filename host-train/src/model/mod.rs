@@ -7,7 +7,7 @@ pub use cost::Cost;
 pub(crate) use cost::stack_cycles;
 pub use record::{Checkpoint, Record, Sizes};
 
-use anyhow::{Context, Result, ensure};
+use crate::error::{Context, Result, ensure};
 use cloudgap_core::model::{MAGIC, Model, Tag, Writer};
 use cloudgap_core::monitor::Monitor;
 use cloudgap_core::{Gpw, ProductNet};
@@ -49,20 +49,21 @@ impl ModelFile {
 
     /// Reads and checks a file.
     pub fn load(path: &Path) -> Result<Self> {
-        let read = || {
-            let mut bytes = Vec::new();
-            let mut source = crate::read::open(path)?.take(MAGIC.len() as u64);
-            source.read_to_end(&mut bytes)?;
-            // Any other file is refused by its first bytes.
-            source.set_limit(if bytes == MAGIC { MAX_BYTES } else { 0 });
-            source.read_to_end(&mut bytes)?;
-            ensure!(
-                !bytes.is_empty(),
-                "the file is empty: train the model again"
-            );
-            Self::from_bytes(&bytes)
-        };
-        read().with_context(|| format!("cannot use {} as a model", path.display()))
+        Self::read(path).with_context(|| format!("cannot use {} as a model", path.display()))
+    }
+
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let mut bytes = Vec::new();
+        let mut source = crate::read::open(path)?.take(MAGIC.len() as u64);
+        source.read_to_end(&mut bytes)?;
+        // Any other file is refused by its first bytes.
+        source.set_limit(if bytes == MAGIC { MAX_BYTES } else { 0 });
+        source.read_to_end(&mut bytes)?;
+        ensure!(
+            !bytes.is_empty(),
+            "the file is empty: train the model again"
+        );
+        Self::from_bytes(&bytes)
     }
 
     /// Whether `path` is named as a model, or starts as one does.
@@ -109,7 +110,7 @@ impl ModelFile {
     }
 
     /// Refuses the hashes of the columns that it was trained on, if they are in another order.
-    pub(crate) fn check_columns(&self, found: [u32; 2]) -> Result<()> {
+    pub fn check_columns(&self, found: [u32; 2]) -> Result<()> {
         crate::cloud::check_column_order(found, self.columns, "model's")
     }
 

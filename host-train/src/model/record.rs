@@ -1,6 +1,6 @@
 //! What a model file remembers of its training.
 
-use anyhow::{Context, Result, ensure};
+use crate::error::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::str::FromStr;
@@ -53,7 +53,7 @@ pub struct Sizes {
 }
 
 impl FromStr for Sizes {
-    type Err = anyhow::Error;
+    type Err = crate::Error;
 
     fn from_str(text: &str) -> Result<Self> {
         let (min, max) = text.split_once("..").unwrap_or((text, text));
@@ -64,8 +64,8 @@ impl FromStr for Sizes {
                 .context("write N or MIN..MAX, such as 20..200")
         };
         let (min, max) = (count(min)?, count(max)?);
-        ensure!(min >= 1, "a cloud needs at least 1 point");
-        ensure!(min <= max, "put the smaller size first: {max}..{min}");
+        ensure!(min >= 1, Options: "a cloud needs at least 1 point");
+        ensure!(min <= max, Options: "put the smaller size first: {max}..{min}");
         Ok(Self { min, max })
     }
 }

@@ -5,9 +5,9 @@ use super::flicker::{Counts, MOST_THRESHOLD};
 use super::length::Length;
 use super::{MAX_VALUES, Options};
 use crate::cloud::{Cloud, Narrowed};
+use crate::error::{Context, Result, bail, ensure};
 use crate::model::ModelFile;
 use crate::prepare;
-use anyhow::{Context, Result, bail, ensure};
 use cloudgap_core::Bounds;
 use cloudgap_core::model::Model;
 use cloudgap_core::monitor::learn::{self, Source};
@@ -97,7 +97,7 @@ pub fn calibrate(
     let is_blank = |cloud: &Cloud| {
         let prepared = prepare::prepare(&options.recipe, cloud, &vec![0.0; cloud.dims()]);
         let viewed = prepared.and_then(|prepared| Ok(prepared.view().map(drop)?));
-        viewed.is_err_and(|error| prepare::is_blank(&error))
+        viewed.is_err_and(|error| error.kind() == crate::error::Kind::Empty)
     };
     // A sensor that is starting up says nothing of how often frames are empty.
     let mut empty = 0;
@@ -111,7 +111,7 @@ pub fn calibrate(
     let first = first.collect::<Result<Vec<_>>>()?;
     ensure!(
         !first.is_empty(),
-        "no frame has a point: check the sensor, and any --range"
+        "no frame has a point: check the sensor, and any `range`"
     );
     let (settings, model) = options.settle(&first)?;
     let rival = options.for_flicker().filter(|_| model.is_some());
@@ -137,7 +137,7 @@ pub fn calibrate(
 
     let mut waiting = Vec::new();
     let reference = if let Some(reference) = &options.reference {
-        feed::narrow(&settings, reference).context("--reference")?
+        feed::narrow(&settings, reference).context("`reference`")?
     } else {
         let wanted = if settings.window.is_some() {
             1
@@ -153,7 +153,7 @@ pub fn calibrate(
         }
         if waiting.is_empty() {
             let advice = length.too_short(0, empty);
-            bail!("the log has fewer points than --slide, so {advice}");
+            bail!("the log has fewer points than `slide`, so {advice}");
         }
         feed.clear();
         waiting.remove(most_typical(&settings, model, &waiting)?).1
@@ -189,7 +189,7 @@ pub fn calibrate(
     }
     let found = draft.distances.iter().filter(|x| !x.is_nan()).count();
     empty += draft.distances.len() - found;
-    ensure!(found >= MIN_FRAMES, length.too_short(found, empty));
+    ensure!(found >= MIN_FRAMES, "{}", length.too_short(found, empty));
     let finish = |mut draft: Draft| {
         if options.slide.or(options.recipe.points).is_none() {
             draft.limit(&reference, counts.range[1])?;
@@ -223,7 +223,7 @@ fn begin(settings: &Settings, model: Option<Source>, mut reference: Narrowed) ->
     let sizes = Sizes::to_learn(settings, file, reference.len())?;
     ensure!(
         sizes.reference_points * sizes.dims <= MAX_VALUES,
-        "it has {} points, too many to store: reduce the frames with --points",
+        Limit: "it has {} points, too many to store: reduce the frames with `points`",
         sizes.reference_points
     );
     let mut words = vec![0; (sizes.file_bytes() + file.map_or(0, |file| file.bytes())).div_ceil(4)];

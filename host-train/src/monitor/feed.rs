@@ -2,9 +2,9 @@
 
 use super::MAX_VALUES;
 use crate::cloud::{Cloud, Narrowed};
+use crate::error::{Result, ensure};
 use crate::prepare;
 use crate::solve::limits;
-use anyhow::{Result, ensure};
 use cloudgap_core::memory::Word;
 use cloudgap_core::monitor::{Error, Monitor, Settings, Window};
 use cloudgap_core::transport::Solution;
@@ -20,7 +20,7 @@ impl Feed {
         let dims = settings.dims.into();
         ensure!(
             points.is_none_or(|points| points * dims <= MAX_VALUES),
-            "a sliding window takes at most {} of these points: use a smaller --slide",
+            Limit: "a sliding window takes at most {} of these points: use a smaller `slide`",
             MAX_VALUES / dims
         );
         let window = |points| {

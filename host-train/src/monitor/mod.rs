@@ -10,7 +10,7 @@
 //! let mut watcher = Watcher::new(file.monitor()?)?;
 //! let readings = watcher.watch(&[line(1.5)?, line(1.5)?, line(1.5)?]);
 //! assert!(readings[2].as_ref().is_ok_and(|last| last.verdict.alarm.is_some()));
-//! # anyhow::Ok(())
+//! # Ok::<(), cloudgap::Error>(())
 //! ```
 
 mod calibrate;
@@ -21,12 +21,12 @@ mod options;
 mod watch;
 
 pub use calibrate::{Calibrated, calibrate};
-pub(crate) use feed::narrow;
+pub use feed::narrow;
 pub use options::Options;
 pub use watch::{Reading, Watcher, position};
 
+use crate::error::{Context, Result};
 use crate::model::ModelFile;
-use anyhow::{Context, Result};
 use cloudgap_core::model;
 use cloudgap_core::monitor::{Error, Method, Monitor};
 use std::path::Path;
@@ -37,11 +37,11 @@ pub const MAX_VALUES: usize = 1 << 25;
 /// Reads and checks a monitor's file.
 pub fn load(path: &Path) -> Result<ModelFile> {
     let read = || -> Result<ModelFile> {
-        let file = ModelFile::load(path).map_err(|error| match error.downcast_ref() {
+        let file = ModelFile::read(path).map_err(|error| match error.cause() {
             Some(model::Error::NotAModel) => Error::NotAMonitor.into(),
             Some(model::Error::Truncated { .. } | model::Error::Corrupt) => Error::Corrupt.into(),
             _ if path.metadata().is_ok_and(|file| file.len() == 0) => Error::NotAMonitor.into(),
-            _ => anyhow::anyhow!("{}", error.root_cause()),
+            _ => error,
         })?;
         file.monitor()?;
         Ok(file)
@@ -49,8 +49,8 @@ pub fn load(path: &Path) -> Result<ModelFile> {
     read().with_context(|| format!("cannot use {} as a monitor", path.display()))
 }
 
-/// A method's name, as `--method` takes it.
-pub(crate) fn method_name(method: Method) -> &'static str {
+/// A method's name, as `method` takes it.
+pub fn method_name(method: Method) -> &'static str {
     match method {
         Method::Exact => "exact",
         Method::Sinkhorn => "sinkhorn",
@@ -61,7 +61,7 @@ pub(crate) fn method_name(method: Method) -> &'static str {
 
 /// The frames that firmware's buffers are sized for, unless it says: the window or the recipe's
 /// limit. A monitor that has neither gets twice its reference.
-pub(crate) fn usual_points(monitor: &Monitor) -> usize {
+pub fn usual_points(monitor: &Monitor) -> usize {
     let settings = monitor.settings();
     let limit = settings.window.or(settings.recipe.points);
     limit.map_or(2 * monitor.reference().rows(), |points| {

@@ -2,10 +2,10 @@
 
 use super::flicker;
 use crate::compare::{self};
+use crate::error::{Result, bail, ensure};
 use crate::model::ModelFile;
 use crate::solve::limits;
 use crate::{Cloud, prepare};
-use anyhow::{Result, bail, ensure};
 use cloudgap_core::monitor::{Method, Rule, Settings};
 use cloudgap_core::prepare::Recipe;
 use cloudgap_core::productnet::{Frame, builtin};
@@ -50,11 +50,11 @@ impl Options {
         let is_hausdorff = metric == Metric::Hausdorff;
         ensure!(
             self.percentile.is_none() || is_hausdorff,
-            "--percentile is for --metric hausdorff: for w1 and w2, use --share"
+            Options: "`percentile` is for `metric` hausdorff: for w1 and w2, use `share`"
         );
         ensure!(
             self.share.is_none() || !is_hausdorff,
-            "--share is for w1 and w2: for hausdorff, use --percentile"
+            Options: "`share` is for w1 and w2: for hausdorff, use `percentile`"
         );
         ensure!(
             self.percentile
@@ -63,7 +63,7 @@ impl Options {
         );
         ensure!(
             method != Method::ProductNet || !self.tunes_a_solver(),
-            "a ProductNet takes no --share, --percentile, --tolerance or --max-iterations: use --method exact"
+            Options: "a ProductNet takes no `share`, `percentile`, `tolerance` or `max_iterations`: use `method` exact"
         );
 
         let mut recipe = self.recipe;
@@ -79,7 +79,7 @@ impl Options {
         if model.as_ref().is_some_and(has_centre) {
             ensure!(
                 method == Method::Gpw || origin == [0.0; 4],
-                "a model with a fixed frame cannot serve map coordinates: train it with `--frame own`"
+                "a model with a fixed frame cannot serve map coordinates: train it with `frame` own"
             );
             origin = [0.0; 4];
         }
@@ -155,11 +155,11 @@ impl Options {
             };
             ensure!(
                 [Asked::Auto, own].contains(&asked),
-                "the model is for --method {own}: leave out one of them"
+                Options: "the model is for `method` {own}: leave out one of them"
             );
             ensure!(
                 self.metric.is_none_or(|asked| asked == metric),
-                "the model is for --metric {}: leave out one of them",
+                Options: "the model is for `metric` {}: leave out one of them",
                 metric.name()
             );
             ensure!(
@@ -178,9 +178,11 @@ impl Options {
             Asked::Exact => (Method::Exact, None),
             Asked::Sinkhorn => (Method::Sinkhorn, None),
             Asked::Divergence => {
-                bail!("a monitor takes no divergence: use --method sinkhorn or exact")
+                bail!(Options: "a monitor takes no divergence: use `method` sinkhorn or exact")
             }
-            _ => bail!("--method {asked} needs a --model here: `cloudgap train {asked}` makes one"),
+            _ => {
+                bail!(Options: "`method` {asked} needs a `model` here: `cloudgap train {asked}` makes one")
+            }
         };
         Ok((method, metric, model))
     }

@@ -2,7 +2,7 @@
 
 use super::feed::{self, Feed};
 use crate::cloud::{Cloud, Narrowed};
-use anyhow::Result;
+use crate::error::Result;
 use cloudgap_core::monitor::{Change, Monitor, Settings, State, Verdict};
 use rayon::prelude::*;
 
@@ -94,7 +94,8 @@ impl<'m> Watcher<'m> {
 }
 
 impl Reading {
-    pub(crate) const FILLING: Self = Self {
+    /// The reading while a sliding window fills.
+    pub const FILLING: Self = Self {
         verdict: Verdict {
             gap: None,
             over: false,

@@ -1,15 +1,16 @@
 //! From a network to its model file.
 
 use super::{DIVERGED, Layer, Network, quantise, with_activations};
+use crate::error::{Result, ensure};
 use crate::model::{ModelFile, Record, Sections};
-use anyhow::{Result, ensure};
 use cloudgap_core::kernel::Isa;
 use cloudgap_core::kernel::dense::{Activation, Layout};
 use cloudgap_core::model::Tag;
 use cloudgap_core::productnet::{Frame, Settings};
 
 /// How a model's weights are stored and computed with.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Precision {
     /// 16-bit integers: half the flash, the fastest, and the same bits on every processor
     #[default]
@@ -21,10 +22,10 @@ pub enum Precision {
 impl Network {
     /// The model file for this network, with its self-test.
     pub fn export(&self, precision: Precision, record: Option<&Record>) -> Result<ModelFile> {
-        ensure!(self.is_finite(), DIVERGED);
+        ensure!(self.is_finite(), "{DIVERGED}");
         ensure!(
             precision == Precision::F32 || self.activation() == Activation::Relu,
-            "the paper's networks use leaky ReLU, which has no quantised kernel: use --precision f32"
+            Options: "the paper's networks use leaky ReLU, which has no quantised kernel: use `precision` f32"
         );
         let mut standardise = self.standardise.clone();
         let (encoder, gain, limit) = match precision {

@@ -23,7 +23,7 @@ use rand_distr::StandardNormal;
 const MAX_MIXED_DIMS: usize = 16;
 
 /// What to say when a loss or a weight stops being finite.
-pub(crate) const DIVERGED: &str = "training diverged, so no model was written: try another --seed";
+pub(crate) const DIVERGED: &str = "training diverged, so no model was written: try another `seed`";
 
 const UNCALIBRATED: Calibration = Calibration {
     spreads: 3.0,

@@ -1,13 +1,14 @@
 //! Choosing a network: its architecture, and its widths by name or from a device's budget.
 
 use super::{Network, Precision};
+use crate::error::{Result, bail};
 use crate::model::Cost;
-use anyhow::{Result, bail};
 use cloudgap_core::Metric;
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 
 /// Which network to train.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Arch {
     /// A ProductNet with the laws of a distance built in
     #[default]
@@ -21,7 +22,8 @@ pub enum Arch {
 }
 
 /// A named trade between a network's cost and its error.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Preset {
     /// Sketches in 64 KB of flash and 4 KB of RAM
     Small,
@@ -142,8 +144,8 @@ impl DeviceBudget {
         }
         let [flash, cycles] = needs(&Widths::from_ladders(0, 0))?;
         bail!(
-            "no network fits that budget: the smallest needs --flash {flash} --cycles {cycles} for clouds of \
-             {points} points, and fewer --points need fewer cycles"
+            Options: "no network fits that budget: the smallest needs `flash` {flash} `cycles` {cycles} for clouds of \
+             {points} points, and fewer `points` need fewer cycles"
         )
     }
 }

@@ -2,8 +2,8 @@
 
 use crate::Cloud;
 use crate::cloud::Narrowed;
+use crate::error::{Context, Result, ensure};
 use crate::model::Sizes;
-use anyhow::{Context, Result, ensure};
 use rand::seq::index;
 use rand::{Rng, RngExt, SeedableRng, rngs::ChaCha8Rng};
 use std::ops::Range;
@@ -48,7 +48,7 @@ impl Corpus {
         let most = sizes.unwrap_or(DEFAULT_SIZES).max;
         ensure!(
             most <= MAX_POINTS,
-            "exact distances between clouds of {most} points take too long: use --points of at most {MAX_POINTS}"
+            Limit: "exact distances between clouds of {most} points take too long: use `points` of at most {MAX_POINTS}"
         );
         let mut corpus = Self {
             clouds: Vec::new(),
@@ -74,7 +74,7 @@ impl Corpus {
         }
         ensure!(
             !corpus.clouds.is_empty(),
-            "no cloud has a finite point: check the files and --columns"
+            Empty: "no cloud has a finite point: check the files and `columns`"
         );
         if corpus.clouds.iter().any(|cloud| cloud.len() > most) {
             corpus.sizes = corpus.sizes.or(Some(DEFAULT_SIZES));
@@ -132,7 +132,7 @@ impl Corpus {
 
     /// Keeps at most `kept` points, which bounds memory: a sample of a sample is still a sample.
     fn push(&mut self, cloud: &Cloud, kept: usize, rng: &mut impl Rng) -> Result<()> {
-        let mut rows = cloud.weighty_rows();
+        let mut rows = cloud.rows_with_weight();
         ensure!(!rows.is_empty(), cloudgap_core::cloud::Error::Weightless);
         if rows.len() > kept {
             rows = index::sample(rng, rows.len(), kept)
@@ -147,7 +147,7 @@ impl Corpus {
         let (dims, first) = (cloud.dims(), self.dims());
         ensure!(
             dims == first,
-            "it has {dims} dimensions, but the first cloud has {first}: choose the same with --columns"
+            "it has {dims} dimensions, but the first cloud has {first}: choose the same with `columns`"
         );
         let cloud = cloud.narrow(&self.origin);
         cloud.view()?;
@@ -166,7 +166,7 @@ impl Corpus {
     }
 
     /// The hashes of the column names of the first cloud that has any.
-    pub(crate) fn column_hashes(&self) -> [u32; 2] {
+    pub fn column_hashes(&self) -> [u32; 2] {
         self.column_hashes
     }
 
@@ -220,7 +220,7 @@ impl Corpus {
         ensure!(
             count >= MIN_TRAINING_CLOUDS,
             "training needs at least {MIN_TRAINING_CLOUDS} clouds, and hundreds do better, but there are {count}: \
-             record more, or cut a long table with --window"
+             record more, or cut a long table with `window`"
         );
         let segments = (count / 50).clamp(1, SEGMENTS);
         let (held, margin) = ((count / 10).max(4) / segments, count / 1000);

@@ -7,12 +7,12 @@ pub(crate) use augment::sample;
 pub use corpus::{Corpus, Segments};
 
 use crate::cloud::Narrowed;
+use crate::error::{Result, ensure};
 use crate::model::Sizes;
-use anyhow::{Result, ensure};
+use crate::progress::Task;
 use cloudgap_core::Metric;
 use cloudgap_core::memory::Word;
 use cloudgap_core::method::{Distance, Method};
-use indicatif::ProgressBar;
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, RngExt, SeedableRng};
 use rayon::prelude::*;
@@ -140,7 +140,7 @@ impl<'a> Sampler<'a> {
         kind: Kind,
         count: usize,
         rng: &mut impl Rng,
-        progress: &ProgressBar,
+        progress: &Task,
     ) -> Result<Labelled<'a>> {
         let seeds: Vec<u64> = (0..count).map(|_| rng.random()).collect();
         let group = |workspace: &mut Vec<Word>, seed| {
@@ -151,7 +151,7 @@ impl<'a> Sampler<'a> {
             let distances = pairs_among(clouds.len())
                 .map(label)
                 .collect::<Result<Vec<f32>>>()?;
-            progress.inc(distances.len() as u64);
+            progress.advance(distances.len())?;
             Ok((seed, distances))
         };
         let labels = seeds.into_par_iter().map_init(Vec::new, group);

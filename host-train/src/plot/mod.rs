@@ -21,8 +21,8 @@ pub use projection::projection;
 pub use sheet::sheet;
 pub use timeline::Timeline;
 
+use crate::error::Result;
 use crate::save::{self, own};
-use anyhow::Result;
 use std::path::Path;
 
 /// A finished figure.
@@ -34,7 +34,7 @@ pub struct Figure {
 
 impl Figure {
     /// Refuses a file that holds anything but an earlier figure.
-    pub(crate) fn check_destination(path: &Path) -> Result<()> {
+    pub fn check_destination(path: &Path) -> Result<()> {
         save::check_kind(path, "a figure", own::is_figure)
     }
 

@@ -8,7 +8,7 @@ use crate::Cloud;
 use crate::cloud::Narrowed;
 use crate::colour::{MUTED, SERIES};
 use crate::compare::{Comparison, Explanation};
-use anyhow::Result;
+use crate::error::Result;
 
 const PANEL: f64 = 380.0;
 const TOP: f64 = 132.0;

@@ -7,7 +7,7 @@ use super::scalar::Kind;
 use super::source::{Bytes, Source};
 use super::{Options, limits};
 use crate::Cloud;
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use crate::error::{Context, Result, bail, ensure, error};
 use byteorder::{LittleEndian, ReadBytesExt};
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
@@ -27,6 +27,14 @@ const DATA_END: u8 = 0x0f;
 #[derive(Debug)]
 pub struct NoClouds(String);
 
+impl From<NoClouds> for crate::Error {
+    fn from(cause: NoClouds) -> Self {
+        Self::caused_by(crate::error::Kind::Data, cause)
+    }
+}
+
+impl std::error::Error for NoClouds {}
+
 impl fmt::Display for NoClouds {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.0)
@@ -36,7 +44,7 @@ impl fmt::Display for NoClouds {
 pub fn read(source: Source, options: &Options) -> Result<Contents> {
     ensure!(
         options.window.is_none() && options.frame_column.is_none(),
-        "a bag is already cut into clouds: leave --window and --frame-column off"
+        Options: "a bag is already cut into clouds: leave `window` and `frame_column` off"
     );
     ensure!(
         source.head().starts_with(MAGIC),
@@ -61,7 +69,7 @@ pub fn read(source: Source, options: &Options) -> Result<Contents> {
         let cloud = bag.next_cloud();
         match cloud.with_context(|| format!("the record at byte {}", bag.records.place)) {
             Ok(None) if bag.clouds == 0 => {
-                Some(Err(anyhow!(NoClouds("it holds no clouds".to_owned()))))
+                Some(Err(error!(NoClouds("it holds no clouds".to_owned()))))
             }
             cloud => cloud.transpose(),
         }
@@ -80,7 +88,8 @@ fn summary(bytes: &Bytes) -> Result<Topics> {
     ensure!(
         start > 0
             && start < bytes.len()
-            && bytes.slice(bytes.len() - 8..bytes.len(), &mut scratch)? == MAGIC
+            && bytes.slice(bytes.len() - 8..bytes.len(), &mut scratch)? == MAGIC,
+        "the bag has no summary"
     );
     let (mut records, mut topics) = (
         RecordReader::new(Box::new(bytes.reader(start)), start),
@@ -190,7 +199,7 @@ impl Topics {
                 self.all
             ))),
             _ => bail!(
-                "several topics hold clouds: choose one of {:?} with --topic",
+                "several topics hold clouds: choose one of {:?} with `topic`",
                 self.with_clouds
             ),
         }
@@ -271,7 +280,7 @@ fn read_record(reader: &mut impl Read, body: &mut Vec<u8>) -> Result<(u8, u64)> 
         }
         _ => io::copy(&mut reader.take(len), &mut io::sink())?,
     };
-    ensure!(read == len, CUT);
+    ensure!(read == len, "{}", CUT);
     Ok((opcode, 9 + len))
 }
 

@@ -7,9 +7,9 @@ use super::records::Records;
 use super::sample::{self, TELLING, finite};
 use super::scalar::Kind;
 use super::source::Bytes;
-use anyhow::{Result, ensure};
+use crate::error::{Result, ensure};
 
-const LAYOUTS: &str = "give --input-format xyz32, kitti or nuscenes for 3, 4 or 5 float32 values \
+const LAYOUTS: &str = "give `format` xyz32, kitti or nuscenes for 3, 4 or 5 float32 values \
     a point, or save x, y and z as .npy";
 
 /// Pairs of points that the layout is judged by.

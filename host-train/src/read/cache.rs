@@ -4,7 +4,7 @@ use super::Options;
 use super::file::{CloudFile, Clouds};
 use super::spec::{Pick, Spec};
 use crate::Cloud;
-use anyhow::{Context, Result, bail};
+use crate::error::{Context, Result};
 use std::collections::{HashMap, HashSet};
 use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
@@ -36,7 +36,7 @@ struct Held {
     /// The number of a stream's next cloud.
     next: usize,
     /// Why that cloud cannot be read, so that each later one does not read the stream again.
-    failure: Option<String>,
+    failure: Option<crate::Error>,
     bytes: usize,
     used: u64,
 }
@@ -154,10 +154,10 @@ impl Clouds for Fetch<'_> {
         let size = |cloud: &Cloud| cloud.len() * cloud.dims() * size_of::<f64>();
         while held.next <= index {
             if let Some(failure) = &held.failure {
-                bail!("{failure}");
+                return Err(failure.clone());
             }
             let cloud = held.file.get(held.next);
-            held.failure = cloud.as_ref().err().map(|error| format!("{error:#}"));
+            held.failure = cloud.as_ref().err().cloned();
             let Some(cloud) = cloud? else {
                 return Ok(None);
             };

@@ -5,7 +5,7 @@ use super::heading::{self, AXES, Meaning, is_spelled};
 use super::lines::quoted;
 use super::sample::Sample;
 use super::{Options, coordinates, limits};
-use anyhow::{Context, Result, bail, ensure};
+use crate::error::{Context, Result, bail, ensure};
 use std::collections::HashMap;
 
 pub use super::heading::is_called;
@@ -78,7 +78,7 @@ impl Selection {
         limits::check_cloud(0, chosen.len())?;
         ensure!(
             frame.is_none() || options.window.is_none(),
-            "its frame column already cuts it into clouds: leave --window off"
+            "its frame column already cuts it into clouds: leave `window` off"
         );
         Ok(Self {
             coordinates: chosen,
@@ -134,7 +134,7 @@ fn possible_frames(
     let &last = places.last()?;
     let refusal = format!(
         "runs of rows share a value of {}, so it may hold several clouds: cut it with \
-         --frame-column {} if it does, or give {} to read it as one",
+         `frame_column` {} if it does, or give {} to read it as one",
         quoted(&columns[last].name),
         typed(&columns[last]).map_or(last.to_string(), str::to_owned),
         flag(columns, coordinates)
@@ -154,13 +154,13 @@ fn typed(column: &Column) -> Option<&str> {
 pub fn flag(columns: &[Column], places: &[usize]) -> String {
     let names: Option<Vec<&str>> = places.iter().map(|&at| typed(&columns[at])).collect();
     if let Some(names) = names.filter(|names| names.len() <= 8) {
-        return format!("--columns {}", names.join(","));
+        return format!("`columns` {}", names.join(","));
     }
     let runs = places.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
         [only] => only.to_string(),
         _ => format!("{}..{}", run[0], run[0] + run.len()),
     });
-    format!("--columns {}", Vec::from_iter(runs).join(","))
+    format!("`columns` {}", Vec::from_iter(runs).join(","))
 }
 
 /// The column that is spelled `name`.
@@ -172,7 +172,7 @@ fn only(columns: &[Column], name: &str, test: fn(&str, &str) -> bool) -> Result<
     let mut places = (0..columns.len()).filter(|&place| test(&columns[place].name, name));
     match (places.next(), places.next()) {
         (Some(a), Some(b)) => {
-            bail!("columns {a} and {b} are both called {name}: choose by number with --columns")
+            bail!("columns {a} and {b} are both called {name}: choose by number with `columns`")
         }
         (only, _) => Ok(only),
     }
@@ -236,7 +236,7 @@ pub fn check_order(a: &[String], b: &[String]) -> Result<()> {
         if let Some(other) = places.get(name).filter(|_| in_b.get(place) != Some(name)) {
             bail!(
                 "column {:?} is coordinate {place} in one and {other} in the other: name the \
-                 coordinates in order with --columns",
+                 coordinates in order with `columns`",
                 a[place]
             );
         }
@@ -249,7 +249,7 @@ pub fn check_order(a: &[String], b: &[String]) -> Result<()> {
             ensure!(
                 found.contains(&None) || found[0] == found[1],
                 "columns {a:?} and {b:?} are in one place, but have different {what}: give both \
-                 files the same, or add --ignore-names if that is meant"
+                 files the same, or add `ignore_names` if that is meant"
             );
         }
     }

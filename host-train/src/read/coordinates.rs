@@ -5,7 +5,7 @@ use super::heading::{self, AXES, Meaning};
 use super::lines::quoted;
 use super::sample::{self, Sample};
 use super::{limits, unnamed};
-use anyhow::{Result, bail, ensure};
+use crate::error::{Result, bail, ensure};
 
 /// More columns than this are taken for features, among which a short name means little.
 const FEW: usize = 8;
@@ -42,7 +42,7 @@ pub fn choose(
     candidates.check_not_angles()?;
     ensure!(
         convention != Convention::Named,
-        "there are no fields x and y: choose from {} with --columns",
+        "there are no fields x and y: choose from {} with `columns`",
         listing(columns)
     );
     candidates.features(convention, sample)
@@ -276,7 +276,7 @@ impl Candidates<'_> {
         }
         ensure!(
             !has_position || components.len() <= 3,
-            "its columns may hold more than one position: choose one with --columns, or give {} \
+            "its columns may hold more than one position: choose one with `columns`, or give {} \
              to take them all",
             self.flag(&self.free)
         );

@@ -5,7 +5,7 @@ use super::records::Table;
 use super::source::Source;
 use super::{Format, Options, bag, bare, las, models, numpy, pcd, ply, text};
 use crate::Cloud;
-use anyhow::{Result, ensure};
+use crate::error::{Result, ensure};
 use std::path::Path;
 use std::sync::Arc;
 

@@ -3,7 +3,7 @@
 use super::source::Source;
 use super::text::lone_number;
 use super::{Format, foreign};
-use anyhow::{Context, Result, ensure};
+use crate::error::{Context, Result, ensure};
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
@@ -58,7 +58,7 @@ pub fn clouds(folder: &Path, format: Option<Format>) -> Result<(Vec<PathBuf>, us
     ensure!(
         !paths.is_empty(),
         "none of the folder's {found} files is a cloud by its name, as .ply, .pcd and .csv are: \
-         if they are in a format that --input-format lists, name it; if not, convert them to one"
+         if they are in a format that `format` lists, name it; if not, convert them to one"
     );
     let skipped = found - paths.len();
     Ok((paths, skipped))

@@ -1,6 +1,6 @@
 //! Files that people may take for clouds, and what to do with them.
 
-use anyhow::{Result, bail};
+use crate::error::{Result, bail};
 use std::path::Path;
 
 const PAGE: &str = "a web page: download the file itself";
@@ -11,7 +11,7 @@ const TIFF: &str = "a TIFF image: if it is a map of heights, convert it with `gd
 const SIGNATURES: [(&[u8], &str); 23] = [
     (
         &cloudgap_core::model::MAGIC,
-        "a model: give it with --model",
+        "a model: give it with `model`",
     ),
     (
         b"#ROSBAG",
@@ -77,7 +77,7 @@ const KEYWORDS: [(&str, &str); 5] = [
         "vertex2 vertex_se2 vertex_se3:quat edge2 edge_se2 edge_se3:quat",
         "a pose graph: save its positions as a table of x, y and z",
     ),
-    ("v vn vt", "an OBJ model: give --input-format obj"),
+    ("v vn vt", "an OBJ model: give `format` obj"),
     (
         "hetatm atom",
         "a PDB file: save its atoms as a table of x, y and z",

@@ -1,32 +1,38 @@
 //! Which format a file is in.
 
 use super::foreign;
-use anyhow::{Result, bail, ensure};
-use clap::ValueEnum;
+use crate::error::{Result, bail, ensure};
 use serde::Serialize;
 use std::fmt;
 use std::path::Path;
 
 /// A format that clouds are read from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs, reason = "the names say it")]
 pub enum Format {
     Ply,
     Pcd,
-    #[value(alias = "laz")]
+    #[cfg_attr(feature = "cli", value(alias = "laz"))]
     Las,
     Off,
     Obj,
     Stl,
-    #[value(alias = "xyzn", alias = "xyzrgb", alias = "asc")]
+    #[cfg_attr(
+        feature = "cli",
+        value(alias = "xyzn", alias = "xyzrgb", alias = "asc")
+    )]
     Xyz,
     Pts,
-    #[value(alias = "csv", alias = "tsv", alias = "txt", alias = "dat")]
+    #[cfg_attr(
+        feature = "cli",
+        value(alias = "csv", alias = "tsv", alias = "txt", alias = "dat")
+    )]
     Table,
     Npy,
     Npz,
-    #[value(alias = "bin")]
+    #[cfg_attr(feature = "cli", value(alias = "bin"))]
     Kitti,
     Nuscenes,
     Xyz32,
@@ -48,10 +54,24 @@ const MAGIC: [(&[u8], Format); 9] = [
 impl Format {
     /// The format that a file's extension names.
     pub(super) fn of_name(path: &Path) -> Option<Self> {
-        match path.as_os_str().as_encoded_bytes().ends_with(b".pcd.bin") {
-            true => Some(Self::Nuscenes),
-            false => Self::from_str(path.extension()?.to_str()?, true).ok(),
-        }
+        let is_nuscenes = path.as_os_str().as_encoded_bytes().ends_with(b".pcd.bin");
+        Some(match &*path.extension()?.to_str()?.to_ascii_lowercase() {
+            "ply" => Self::Ply,
+            "pcd" => Self::Pcd,
+            "las" | "laz" => Self::Las,
+            "off" => Self::Off,
+            "obj" => Self::Obj,
+            "stl" => Self::Stl,
+            "xyz" | "xyzn" | "xyzrgb" | "asc" => Self::Xyz,
+            "pts" => Self::Pts,
+            "csv" | "tsv" | "txt" | "dat" => Self::Table,
+            "npy" => Self::Npy,
+            "npz" => Self::Npz,
+            "bin" if is_nuscenes => Self::Nuscenes,
+            "bin" => Self::Kitti,
+            "mcap" => Self::Mcap,
+            _ => return None,
+        })
     }
 
     /// The first bytes outrank the name, since files get renamed.
@@ -69,7 +89,7 @@ impl Format {
         match named {
             Some(format @ (Self::Las | Self::Npy | Self::Npz | Self::Mcap)) => bail!(
                 "its name says {format}, but byte 0 does not start that format's signature: \
-                 rename it, or give --input-format"
+                 rename it, or give `format`"
             ),
             Some(format) => Ok(format),
             None if head.starts_with(b"solid ") => Ok(Self::Stl),

@@ -1,6 +1,6 @@
 //! How rows group into clouds.
 
-use anyhow::{Result, ensure};
+use crate::error::{Result, ensure};
 use std::collections::HashSet;
 
 /// Finds where a frame column starts a new cloud.
@@ -31,11 +31,11 @@ impl Frames {
     }
 }
 
-/// The error for a table that is too short for `--window`.
+/// The error for a table that is too short for `window`.
 pub fn check_window(rows: usize, window: usize) -> Result<()> {
     ensure!(
         rows >= window,
-        "its {rows} rows do not fill a window of {window}: lower --window"
+        "its {rows} rows do not fill a window of {window}: lower `window`"
     );
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! The most that a reader takes. Each is checked before memory is set aside for it.
 
-use anyhow::{Result, ensure};
+use crate::error::{Result, ensure};
 
 pub use cloudgap_core::cloud::MAX_DIMS;
 
@@ -22,11 +22,11 @@ pub const MAX_LINE_BYTES: usize = 16 << 20;
 pub(super) fn check_cloud(points: usize, dims: usize) -> Result<()> {
     ensure!(
         dims <= MAX_DIMS,
-        "points have {dims} coordinates, and the limit is {MAX_DIMS}: choose some with --columns"
+        Limit: "points have {dims} coordinates, and the limit is {MAX_DIMS}: choose some with `columns`"
     );
     ensure!(
         points <= MAX_POINTS && points.saturating_mul(dims) <= MAX_VALUES,
-        "{points} points of {dims} coordinates are over the limit for one cloud, which is \
+        Limit: "{points} points of {dims} coordinates are over the limit for one cloud, which is \
          {MAX_POINTS} points and {MAX_VALUES} coordinates: split or thin it"
     );
     Ok(())
@@ -35,7 +35,7 @@ pub(super) fn check_cloud(points: usize, dims: usize) -> Result<()> {
 pub(super) fn check_columns(columns: usize) -> Result<()> {
     ensure!(
         columns <= MAX_COLUMNS,
-        "there are {columns} columns, and the limit is {MAX_COLUMNS}: each row must be one point"
+        Limit: "there are {columns} columns, and the limit is {MAX_COLUMNS}: each row must be one point"
     );
     Ok(())
 }
@@ -43,7 +43,7 @@ pub(super) fn check_columns(columns: usize) -> Result<()> {
 pub(super) fn check_unpacked(bytes: u64) -> Result<()> {
     ensure!(
         bytes <= MAX_UNPACKED_BYTES,
-        "it unpacks to {bytes} bytes or more, and the limit is {} GiB: give an uncompressed file",
+        Limit: "it unpacks to {bytes} bytes or more, and the limit is {} GiB: give an uncompressed file",
         MAX_UNPACKED_BYTES >> 30
     );
     Ok(())

@@ -1,7 +1,7 @@
 //! Lines of text, from any encoding that a byte-order mark names and with any line ending.
 
 use super::limits::MAX_LINE_BYTES;
-use anyhow::{Context, Result, ensure};
+use crate::error::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::io::Read;
 
@@ -111,7 +111,7 @@ impl Lines {
     fn fill(&mut self) -> Result<bool> {
         ensure!(
             self.end - self.start <= MAX_LINE_BYTES,
-            "line {} is longer than the limit of {} MiB: each line must be one point",
+            Limit: "line {} is longer than the limit of {} MiB: each line must be one point",
             self.number + 1,
             MAX_LINE_BYTES >> 20
         );

@@ -6,7 +6,7 @@ use super::heading::AXES;
 use super::records::{Doubles, Records};
 use super::surface::{self, Point, dot, normal};
 use super::{Options, limits};
-use anyhow::{Context, Result, ensure};
+use crate::error::{Context, Result, ensure};
 
 /// Polygons, by the numbers of their vertices.
 #[derive(Default)]
@@ -54,7 +54,7 @@ pub fn contents(vertices: Records, faces: &Faces, options: &Options) -> Result<C
         options.weight_column.is_none()
             && options.frame_column.is_none()
             && options.window.is_none(),
-        "a surface is one cloud, weighed by area: give --vertices to weigh or cut its vertices"
+        "a surface is one cloud, weighed by area: give `vertices` to weigh or cut its vertices"
     );
     let (points, mut corners) = (positions(&vertices)?, Vec::new());
     for polygon in faces.polygons() {
@@ -88,7 +88,7 @@ fn positions(vertices: &Records) -> Result<Vec<Point>> {
         .take(if is_flat { 2 } else { 3 })
     {
         let field = field(name).with_context(|| {
-            format!("its vertices have no {name}: name the axes x, y and z, or give --vertices")
+            format!("its vertices have no {name}: name the axes x, y and z, or give `vertices`")
         })?;
         for (point, value) in points.iter_mut().zip(&*vertices.column(field.clone())?) {
             point[axis] = *value;

@@ -17,7 +17,7 @@
 //!     let entry = entry?;
 //!     println!("{} has {} points", entry.name, entry.cloud.len());
 //! }
-//! # anyhow::Ok(())
+//! # Ok::<(), cloudgap::Error>(())
 //! ```
 
 mod bag;
@@ -61,12 +61,12 @@ pub use options::{Decimal, Delimiter, Options, SURFACE_POINTS};
 pub use set::{Entry, Set};
 pub use summary::Summary;
 
-pub(crate) use columns::check_order;
+pub use columns::check_order;
 pub(crate) use spec::open;
 pub(crate) use written::is_matrix;
 
 use crate::Cloud;
-use anyhow::{Context, Result};
+use crate::error::{Context, Result};
 use std::path::{Path, PathBuf};
 
 /// Reads one cloud: `FILE`, or `FILE#N` where the file holds many. It may be empty.

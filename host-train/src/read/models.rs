@@ -7,7 +7,7 @@ use super::records::{Doubles, Records};
 use super::scalar::Kind;
 use super::source::{Bytes, Source};
 use super::{Options, limits};
-use anyhow::{Context, Result, bail, ensure};
+use crate::error::{Context, Result, bail, ensure};
 
 const AXES: [&str; 3] = ["x", "y", "z"];
 

@@ -7,7 +7,7 @@ use super::records::{Cuts, Field, Records};
 use super::scalar::{Kind, Scalar};
 use super::source::{self, Bytes};
 use super::{Options, heading, limits};
-use anyhow::{Context, Result, bail, ensure};
+use crate::error::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 use std::io::{self, BufReader, Read};
@@ -38,14 +38,14 @@ pub fn npz(bytes: Bytes, options: &Options) -> Result<Contents> {
         (None, [only]) => only,
         (None, _) if has("ranges") => "ranges",
         (wanted, _) => bail!(
-            "there is no array {:?}: choose one of {names:?} with --array",
+            "there is no array {:?}: choose one of {names:?} with `array`",
             wanted.unwrap_or("points")
         ),
     };
     ensure!(
         !heading::names_ranges(name) || !options.columns.is_empty(),
         "its array {name:?} holds a sensor's ranges, which are not points: save x, y and z as \
-         `points`, or give --columns 0.. if each row is one point"
+         `points`, or give `columns` 0.. if each row is one point"
     );
     let mut member = |name: &str| {
         let mut read = || {
@@ -119,12 +119,12 @@ fn offsets(array: &Records, points: usize) -> Result<Cuts> {
         },
     ] = &array.fields[..]
     else {
-        bail!(advice);
+        bail!("{advice}");
     };
     let values = array.column(field.clone())?;
     let rising = values.is_sorted() && values.iter().all(|value| value.fract() == 0.0);
     let spanning = (values.first(), values.last()) == (Some(&0.0), Some(&(points as f64)));
-    ensure!(rising && spanning, advice);
+    ensure!(rising && spanning, "{}", advice);
     Ok(Cuts::Offsets(
         values.iter().map(|&value| value as usize).collect(),
     ))

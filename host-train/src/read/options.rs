@@ -1,7 +1,6 @@
 //! The choices that a file may leave open.
 
 use super::Format;
-use clap::ValueEnum;
 use std::num::NonZeroUsize;
 
 /// Points sampled from a mesh's surface by default.
@@ -60,27 +59,29 @@ impl Default for Options {
 }
 
 /// What separates a table's cells.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[allow(missing_docs, reason = "the names say it")]
 pub enum Delimiter {
-    #[value(alias = ",")]
+    #[cfg_attr(feature = "cli", value(alias = ","))]
     Comma,
-    #[value(alias = ";")]
+    #[cfg_attr(feature = "cli", value(alias = ";"))]
     Semicolon,
-    #[value(alias = "\t", alias = "\\t")]
+    #[cfg_attr(feature = "cli", value(alias = "\t", alias = "\\t"))]
     Tab,
-    #[value(alias = "|")]
+    #[cfg_attr(feature = "cli", value(alias = "|"))]
     Bar,
-    #[value(alias = " ")]
+    #[cfg_attr(feature = "cli", value(alias = " "))]
     Space,
 }
 
 /// The mark between a number's whole part and its fraction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[allow(missing_docs, reason = "the names say it")]
 pub enum Decimal {
-    #[value(alias = ".")]
+    #[cfg_attr(feature = "cli", value(alias = "."))]
     Point,
-    #[value(alias = ",")]
+    #[cfg_attr(feature = "cli", value(alias = ","))]
     Comma,
 }

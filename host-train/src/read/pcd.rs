@@ -7,7 +7,7 @@ use super::records::{Doubles, Field, Records};
 use super::scalar::Kind;
 use super::source::Bytes;
 use super::{Options, limits};
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use crate::error::{Context, Result, bail, ensure, error};
 
 /// LZF turns 3 bytes into 264 at most.
 const LZF_RATIO: u64 = 88;
@@ -229,7 +229,7 @@ fn compressed(header: &Header, bytes: &Bytes, start: u64) -> Result<Records> {
         let whole = lzf::decompress(stored, unpacked.try_into()?)
             .ok()
             .filter(|data| data.len() as u64 == unpacked);
-        data = whole.ok_or_else(|| anyhow!("the compressed data from byte {start} is damaged"))?;
+        data = whole.ok_or_else(|| error!("the compressed data from byte {start} is damaged"))?;
     }
     let (mut fields, mut start) = (Vec::new(), 0);
     for member in members.filter(|member| padded || !member.is_padding()) {

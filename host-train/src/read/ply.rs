@@ -7,7 +7,7 @@ use super::records::{Doubles, Field, Records};
 use super::scalar::{Kind, Scalar};
 use super::source::Bytes;
 use super::{Options, limits};
-use anyhow::{Context, Result, bail, ensure};
+use crate::error::{Context, Result, bail, ensure};
 use std::io::{BufReader, Read};
 
 struct Element {
@@ -85,7 +85,7 @@ fn header(lines: &mut Lines) -> Result<(Encoding, Vec<Element>)> {
         .is_some_and(|line| line.trim_ascii().eq_ignore_ascii_case(b"ply"));
     ensure!(
         is_ply,
-        "a PLY file starts with `ply`: rename this one, or give --input-format"
+        "a PLY file starts with `ply`: rename this one, or give `format`"
     );
     let (mut encoding, mut elements) = (None, Vec::<Element>::new());
     while lines.offset() <= limits::MAX_LINE_BYTES as u64
@@ -96,7 +96,7 @@ fn header(lines: &mut Lines) -> Result<(Encoding, Vec<Element>)> {
         let (length, kind, name) = match words[..] {
             [] | ["comment" | "obj_info", ..] => continue,
             ["end_header"] => {
-                return Ok((encoding.context("the header has no `format`")?, elements));
+                return Ok((encoding.context("the header has no format line")?, elements));
             }
             ["format", name, ..] => {
                 encoding = Some(match name {

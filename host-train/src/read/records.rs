@@ -11,8 +11,8 @@ use super::{Options, limits, weights};
 use crate::Cloud;
 use crate::buffer::{self, Buffer, Float};
 use crate::cloud::Coordinates;
+use crate::error::{Context, Result, ensure};
 use crate::sampling::Sampling;
-use anyhow::{Context, Result, ensure};
 use positioned_io::ReadAt;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -179,7 +179,7 @@ impl Records {
             (Some(cuts), window, _) => {
                 ensure!(
                     window.is_none() && options.frame_column.is_none(),
-                    "it is already cut into clouds: leave --window and --frame-column off"
+                    Options: "it is already cut into clouds: leave `window` and `frame_column` off"
                 );
                 cuts
             }

@@ -5,8 +5,8 @@ use super::file::{About, CloudFile, Clouds};
 use super::spec::{self, Pick, Spec};
 use super::{Format, Options, check_order, folder};
 use crate::Cloud;
+use crate::error::{Context, Result, ensure};
 use crate::frame::Frame;
-use anyhow::{Context, Result, ensure};
 use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
@@ -128,7 +128,9 @@ impl Set {
                     self.recordings.extend(bag);
                     return Ok(entry);
                 }
-                Err(error) if error.is::<NoClouds>() && self.has_other_parts(bag.as_deref()) => {}
+                Err(error)
+                    if error.cause::<NoClouds>().is_some()
+                        && self.has_other_parts(bag.as_deref()) => {}
                 Err(error) => return Err(error),
             }
         }

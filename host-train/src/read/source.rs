@@ -2,7 +2,7 @@
 
 use super::limits;
 use super::scalar::Kind;
-use anyhow::{Result, ensure};
+use crate::error::{Result, ensure};
 use positioned_io::{ReadAt, Size, SizeCursor};
 use std::fs::File;
 use std::io::{self, Read};

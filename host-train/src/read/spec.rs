@@ -3,7 +3,7 @@
 use super::file::Clouds;
 use super::source::STDIN;
 use crate::Cloud;
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use crate::error::{Context, Result, bail, ensure, error};
 use std::fs::File;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -98,11 +98,11 @@ impl Pick {
 }
 
 /// The error for a cloud that is past the end of its file.
-pub fn beyond(index: usize, file: &impl Clouds) -> anyhow::Error {
+pub fn beyond(index: usize, file: &impl Clouds) -> crate::Error {
     match file.count().unwrap_or(0) {
-        0 => anyhow!("it holds no clouds"),
-        1 => anyhow!("there is no cloud {index}: it holds only cloud 0"),
-        count => anyhow!(
+        0 => error!("it holds no clouds"),
+        1 => error!("there is no cloud {index}: it holds only cloud 0"),
+        count => error!(
             "there is no cloud {index}: it holds clouds 0 to {}",
             count - 1
         ),
@@ -118,7 +118,7 @@ pub fn open(path: &Path) -> Result<File> {
 }
 
 /// The error for a path that does not exist, with the nearest one that does.
-fn missing(path: &Path) -> anyhow::Error {
+fn missing(path: &Path) -> crate::Error {
     let hint = match nearest_path(path) {
         Some(nearest) => format!(": did you mean {}?", nearest.display()),
         None if path.to_string_lossy().contains(['*', '?']) => {
@@ -126,7 +126,7 @@ fn missing(path: &Path) -> anyhow::Error {
         }
         None => String::new(),
     };
-    anyhow!("there is no file or folder {}{hint}", path.display())
+    error!("there is no file or folder {}{hint}", path.display())
 }
 
 /// Mends each part of the path in turn.

@@ -1,7 +1,7 @@
 //! Counts, centroid and box of clouds taken together.
 
 use crate::Cloud;
-use anyhow::{Result, ensure};
+use crate::error::{Result, ensure};
 use serde::Serialize;
 
 /// What some clouds hold, pooled. It keeps no points, so it suits logs of any length.
@@ -41,7 +41,7 @@ impl Summary {
         }
         ensure!(
             cloud.dims() == self.dims,
-            "its points have {} coordinates, and those before have {}: choose some with --columns",
+            "its points have {} coordinates, and those before have {}: choose some with `columns`",
             cloud.dims(),
             self.dims
         );

@@ -5,8 +5,8 @@
 //! plan's cost is the limit.
 
 use crate::buffer;
+use crate::error::{Result, ensure};
 use crate::sampling::Sampling;
-use anyhow::{Result, ensure};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub type Point = [f64; 3];
@@ -55,7 +55,7 @@ pub fn sample(
     }
     ensure!(
         f64::is_normal(total),
-        "its faces have no area: give --vertices to use its vertices"
+        "its faces have no area: give `vertices` to use its vertices"
     );
     let cell_width = (total / count as f64).sqrt();
     let width = cell_width * if count <= FINE_POINTS { 0.5 } else { 1.0 };

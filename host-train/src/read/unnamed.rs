@@ -3,7 +3,7 @@
 
 use super::columns::Convention;
 use super::sample::{self, Sample, TELLING, finite};
-use anyhow::{Result, ensure};
+use crate::error::{Result, ensure};
 use std::ops::Range;
 
 /// The most columns that scanners write for a point, and the fewest in a row of zones.

@@ -3,9 +3,9 @@
 //! A new file is written beside its destination and synced, and then takes that name in one step,
 //! with the earlier file's permissions. On Linux it has no name until it is whole.
 
-pub(crate) mod own;
+pub mod own;
 
-use anyhow::{Context, Result, bail, ensure};
+use crate::error::{Context, Result, bail, ensure};
 use atomic_write_file::AtomicWriteFile;
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -57,7 +57,7 @@ impl Staged {
 }
 
 /// Fails now, and not after long work, if `path` cannot be written.
-pub(crate) fn check_writable(path: &Path) -> Result<()> {
+pub fn check_writable(path: &Path) -> Result<()> {
     let name = path.display();
     ensure!(!path.is_dir(), "{name} is a folder: name a file");
     if !is_device(path) {
@@ -67,7 +67,7 @@ pub(crate) fn check_writable(path: &Path) -> Result<()> {
 }
 
 /// Refuses to replace a file that holds something other than `kind`, such as "a model".
-pub(crate) fn check_kind(path: &Path, kind: &str, is_kind: impl Fn(&Path) -> bool) -> Result<()> {
+pub fn check_kind(path: &Path, kind: &str, is_kind: impl Fn(&Path) -> bool) -> Result<()> {
     ensure!(
         !has_content(path) || is_kind(path),
         "{} exists and is not {kind}, and cloudgap replaces only its own unchanged output: name \
@@ -78,23 +78,23 @@ pub(crate) fn check_kind(path: &Path, kind: &str, is_kind: impl Fn(&Path) -> boo
 }
 
 /// Whether writing to `path` would lose anything.
-pub(crate) fn has_content(path: &Path) -> bool {
+pub fn has_content(path: &Path) -> bool {
     (path.metadata()).is_ok_and(|file| file.is_file() && file.len() > 0)
 }
 
 /// Whether `path` is something like `/dev/stdout`, which is written to and never replaced.
-pub(crate) fn is_device(path: &Path) -> bool {
+pub fn is_device(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| !file.is_file())
 }
 
 /// Creates `folder` and those above it.
-pub(crate) fn create_folder(folder: &Path) -> Result<()> {
+pub fn create_folder(folder: &Path) -> Result<()> {
     std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
 }
 
 /// The one name of the file that `path` leads to, even if that file is yet to be made. Renaming
 /// over a link would cut the link.
-pub(crate) fn resolve(path: &Path) -> Result<PathBuf> {
+pub fn resolve(path: &Path) -> Result<PathBuf> {
     let ends_as_folder = path.to_string_lossy().ends_with(std::path::is_separator);
     ensure!(!ends_as_folder, "that names a folder: name a file");
     let mut path = path.to_owned();

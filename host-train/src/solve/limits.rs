@@ -1,6 +1,6 @@
 //! What one thread's solve may take, whichever command asks for it.
 
-use anyhow::{Result, ensure};
+use crate::error::{Result, ensure};
 use cloudgap_core::transport::Stop;
 
 /// Working memory goes past a solver's least need only up to this: 256 MiB.
@@ -18,8 +18,8 @@ pub fn words(least: usize, fast: usize) -> usize {
 pub fn check_sweeps(pairs: usize, stop: Stop) -> Result<()> {
     ensure!(
         pairs <= SINKHORN_PAIRS || stop.max_iterations < u32::MAX,
-        "each sweep would visit {pairs} pairs of points, and the limit is {SINKHORN_PAIRS}: use \
-         --method auto, reduce the clouds with --points, or cap the work with --max-iterations"
+        Limit: "each sweep would visit {pairs} pairs of points, and the limit is {SINKHORN_PAIRS}: use \
+         `method` auto, reduce the clouds with `points`, or cap the work with `max_iterations`"
     );
     Ok(())
 }

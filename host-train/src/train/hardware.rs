@@ -1,11 +1,12 @@
 //! Where a network's passes run. The graphs are written once, for any dfdx device.
 
 use super::ops::{Fused, Ops};
-use anyhow::Result;
+use crate::error::Result;
 use dfdx::prelude::*;
 
 /// What trains a network. Labels and transport plans always come from the CPU.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Hardware {
     /// This computer's cores
     #[default]
@@ -14,7 +15,7 @@ pub enum Hardware {
     Cuda,
     /// The GPU's operations, run on the CPU.
     #[cfg(test)]
-    #[value(skip)]
+    #[cfg_attr(feature = "cli", value(skip))]
     Unfused,
 }
 
@@ -51,26 +52,26 @@ impl Hardware {
 #[cfg(feature = "cuda")]
 mod gpu {
     use super::{DeviceTask, Result};
+    use crate::error::{Context, ensure, error};
     use crate::train::ops::Plain;
-    use anyhow::{Context, anyhow, ensure};
     use cudarc::driver::result;
     use dfdx::tensor::Cuda;
 
-    const REMEDY: &str = "--device cuda found no card that it can use: check that `nvidia-smi` \
-                          lists one, or leave --device out to train on the CPU";
+    const REMEDY: &str = "`hardware` cuda found no card that it can use: check that `nvidia-smi` \
+                          lists one, or leave `hardware` out to train on the CPU";
 
     /// dfdx panics where there is no driver or no GPU, so the driver is asked first.
     pub fn check() -> Result<()> {
         let gpus = result::init().and_then(|()| result::device::get_count());
         // Printing a whole driver error asks the driver again, and panics if that fails too.
-        let gpus = gpus.map_err(|error| anyhow!("{:?}", error.0));
-        ensure!(gpus.context(REMEDY)? > 0, REMEDY);
+        let gpus = gpus.map_err(|error| error!("{:?}", error.0));
+        ensure!(gpus.is_ok_and(|count| count > 0), Options: "{REMEDY}");
         Ok(())
     }
 
     pub fn run<W: DeviceTask>(work: W) -> Result<W::Output> {
         check()?;
-        let gpu = Cuda::try_build(0, 0).map_err(anyhow::Error::msg);
+        let gpu = Cuda::try_build(0, 0).map_err(crate::Error::msg);
         work.run::<Cuda, Plain>(&gpu.context(REMEDY)?)
     }
 }
@@ -80,13 +81,13 @@ mod gpu {
     use super::{DeviceTask, Result};
 
     const REMEDY: &str = "this cloudgap was built without CUDA: build it with `scripts/build-cuda` \
-                          (see docs/cuda.md), or leave --device out to train on the CPU";
+                          (see docs/cuda.md), or leave `hardware` out to train on the CPU";
 
     pub fn check() -> Result<()> {
-        anyhow::bail!(REMEDY)
+        crate::error::bail!(Options: "{REMEDY}")
     }
 
     pub fn run<W: DeviceTask>(_: W) -> Result<W::Output> {
-        anyhow::bail!(REMEDY)
+        crate::error::bail!(Options: "{REMEDY}")
     }
 }

@@ -1,5 +1,6 @@
 //! Training, on dfdx. No other module sees it.
 
+#[cfg(any(test, feature = "bench"))]
 pub mod bench;
 pub mod gpw;
 mod hardware;
@@ -10,10 +11,10 @@ pub mod productnet;
 pub use hardware::Hardware;
 
 /// Refuses a factor on the amount of training that is out of range.
-pub(crate) fn check_effort(effort: f64) -> anyhow::Result<()> {
-    anyhow::ensure!(
+pub fn check_effort(effort: f64) -> crate::error::Result<()> {
+    crate::error::ensure!(
         (1e-3..=1e3).contains(&effort),
-        "--effort must be from 0.001 to 1000"
+        Options: "`effort` must be from 0.001 to 1000"
     );
     Ok(())
 }

@@ -6,8 +6,8 @@
 //! weights together are smaller than one batch.
 
 use super::ops::matmul::{View, dot, multiply, product, transpose};
+use crate::error::{Result, ensure};
 use crate::network::{DIVERGED, Layer};
-use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 /// The fraction of the steps over which the learning rate rises to its peak. It then falls linearly
@@ -88,7 +88,7 @@ impl Optimiser {
             .iter()
             .flat_map(|gradient| [&gradient.weights, &gradient.biases]);
         let norm = values.map(|values| dot(values, values)).sum::<f32>().sqrt();
-        ensure!(norm.is_finite(), DIVERGED);
+        ensure!(norm.is_finite(), "{DIVERGED}");
         let gain = if self.max_basis > 0 {
             self.clipping(norm)
         } else {

@@ -1,7 +1,7 @@
 //! How core/tests/gallery/golden.cgg was made.
 
-use anyhow::Result;
 use cloudgap::Cloud;
+use cloudgap::Result;
 use cloudgap::gallery::Draft;
 use cloudgap::network::{Network, Precision, Widths};
 use cloudgap_core::{Metric, gallery::Settings};

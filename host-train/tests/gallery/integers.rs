@@ -1,6 +1,6 @@
 //! Sketches of `i16` points, against those of the same points as floats.
 
-use anyhow::Result;
+use cloudgap::Result;
 use cloudgap::network::{FixedFrame, Network, Precision, Preset};
 use cloudgap_core::kernel::Isa;
 use cloudgap_core::productnet::Error;

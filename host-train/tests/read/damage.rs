@@ -139,7 +139,7 @@ fn a_cut_file_is_refused_with_its_place() {
         }
         for len in (1..20).map(|part| whole.len() * part / 21) {
             let error = clouds(name, &whole[..len], &Options::default()).expect_err(name);
-            let message = format!("{error:#}");
+            let message = as_flags(&error);
             assert!(
                 message.contains("byte ") || message.contains("line "),
                 "{message}"

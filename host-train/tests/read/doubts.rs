@@ -90,7 +90,7 @@ pub fn named(header: &str, rows: &Rows) -> Vec<(&'static str, Vec<u8>)> {
 #[track_caller]
 pub fn ways_on(name: &str, bytes: impl AsRef<[u8]>, cause: &str) -> Vec<Cloud> {
     let read = clouds(name, &bytes, &Options::default()).map(|all| all[0].dims());
-    let message = format!("{:#}", read.expect_err(&format!("{name}: {cause}")));
+    let message = as_flags(&read.expect_err(&format!("{name}: {cause}")));
     assert!(message.contains(cause), "{name}: {message}");
     let mut ways = Vec::new();
     for rest in message.split("--columns ").skip(1) {

@@ -14,8 +14,8 @@ mod sets;
 mod tables;
 mod write;
 
-use anyhow::Result;
 use cloudgap::Cloud;
+use cloudgap::Result;
 use cloudgap::read::{self, Entry, Options};
 use std::path::PathBuf;
 use tempfile::TempDir;
@@ -75,8 +75,16 @@ fn with_columns(list: &str) -> Options {
 
 #[track_caller]
 fn assert_refused<T: std::fmt::Debug>(result: Result<T>, phrases: &[&str]) {
-    let message = format!("{:#}", result.expect_err(&format!("expected {phrases:?}")));
+    let message = as_flags(&result.expect_err(&format!("expected {phrases:?}")));
     for phrase in phrases {
         assert!(message.contains(phrase), "{phrase:?} is not in: {message}");
     }
+}
+
+/// An error's message, as the command line words it.
+fn as_flags(error: &cloudgap::Error) -> String {
+    error.describe(|option| match option {
+        "format" => "--input-format".to_owned(),
+        option => format!("--{}", option.replace('_', "-")),
+    })
 }

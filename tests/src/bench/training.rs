@@ -93,7 +93,7 @@ fn step(
     hardware: Hardware,
     [case, network, rival]: [&str; 3],
     scaling: f64,
-    trial: impl Fn(Hardware) -> Result<Trial>,
+    trial: impl Fn(Hardware) -> cloudgap::Result<Trial>,
 ) -> Result<()> {
     let (mut ours, on_gpu) = (trial(hardware)?, hardware == Hardware::Cuda);
     let device = if on_gpu { "cuda" } else { "cpu" };

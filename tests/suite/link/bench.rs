@@ -57,7 +57,7 @@ impl Chip {
     }
 
     pub fn connect(&self) -> Result<Device> {
-        Device::connect(self.boot(), Duration::from_secs(60))
+        Ok(Device::connect(self.boot(), Duration::from_secs(60))?)
     }
 }
 

@@ -18,7 +18,6 @@ use cloudgap_core::model::Tag;
 use cloudgap_core::storage::Kind;
 use cloudgap_core::transport::{Side, exact::OPTIMUM};
 use cloudgap_tests::generated;
-use indicatif::ProgressBar;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use std::io::Write;
 use std::os::unix::net::UnixStream;
@@ -32,24 +31,24 @@ fn tiny_model(width: usize) -> Result<ModelFile> {
         context: 1,
         head: vec![2],
     };
-    generated::network(2, &widths).export(Precision::I16, None)
+    Ok(generated::network(2, &widths).export(Precision::I16, None)?)
 }
 
 fn empty_gallery() -> Result<GalleryFile> {
     let sample = Cloud::new(2, vec![0.0; 2], None)?;
-    Draft::new(Settings::new(2, Metric::W1), Some(tiny_model(4)?), &sample)?.finish()
+    Ok(Draft::new(Settings::new(2, Metric::W1), Some(tiny_model(4)?), &sample)?.finish()?)
 }
 
 fn upload(device: &mut Device, kind: Kind, file: &[u8]) -> Result<()> {
-    device.upload(kind, file, &ProgressBar::hidden())
+    Ok(device.upload(kind, file)?)
 }
 
 fn enrol(device: &mut Device, seed: u64) -> Result<()> {
     let cloud = generated::cloud(seed, 200, 2, false);
-    device.enrol(&format!("place {seed}"), &cloud).map(drop)
+    Ok(device.enrol(&format!("place {seed}"), &cloud).map(drop)?)
 }
 
-fn refusal<T>(result: Result<T>) -> String {
+fn refusal<T>(result: Result<T, impl std::fmt::Display>) -> String {
     result.err().expect("a refusal").to_string()
 }
 
@@ -61,10 +60,10 @@ const LIFE: &[fn(&mut Device) -> Result<()>] = &[
     |device| enrol(device, 1),
     |device| upload(device, Kind::Model, tiny_model(4)?.bytes()),
     |device| enrol(device, 2),
-    |device| device.remove(1),
+    |device| Ok(device.remove(1)?),
     |device| enrol(device, 3),
     |device| enrol(device, 4),
-    |device| device.remove(0),
+    |device| Ok(device.remove(0)?),
     |device| enrol(device, 5),
     |device| enrol(device, 6),
     |device| upload(device, Kind::Model, tiny_model(6)?.bytes()),
@@ -77,7 +76,7 @@ fn holdings(device: &mut Device) -> Result<Holdings> {
     let description = device.refresh()?.clone();
     assert!(description.models.iter().all(|model| model.passed));
     let references = description.gallery.map(|_| {
-        let file = device.download(&ProgressBar::hidden())?;
+        let file = device.download()?;
         let gallery = file.gallery();
         let bytes = gallery.references().map(|held| held.bytes().to_vec());
         anyhow::Ok(device.references()?.into_iter().zip(bytes).collect())

@@ -4,7 +4,7 @@ use super::{Answer, Options, Placed, Residuals, Solve, Task};
 use crate::cloud::{Cloud, Narrowed};
 use crate::compare::{Method, Step, prepared};
 use crate::device::{Compared, Device};
-use anyhow::{Context, Result, bail, ensure};
+use crate::error::{Context, Result, bail, ensure};
 use cloudgap_core::Metric;
 use cloudgap_core::link::{self, ModelInfo, ModelKind};
 use cloudgap_core::method::{self, Distance};
@@ -42,7 +42,7 @@ impl<'a> Remote<'a> {
             ),
         };
         let Some(method) = method else {
-            bail!("--share does not apply to --method {name} on a device: use --method exact")
+            bail!(Options: "`share` does not apply to `method` {name} on a device: use `method` exact")
         };
         let remote = Self {
             device,
@@ -65,7 +65,7 @@ impl<'a> Remote<'a> {
     }
 }
 
-/// What `--method` calls a kind of model.
+/// What `method` calls a kind of model.
 pub fn kind_name(kind: ModelKind) -> &'static str {
     match kind {
         ModelKind::ProductNet => "productnet",
@@ -78,14 +78,16 @@ fn choose_model(options: &Options, dims: usize, models: &[ModelInfo]) -> Result<
     let method = options.chosen_method();
     let held = |model: Model| models.iter().find(|held| held.id == model.id()).copied();
     let model = match (method, &options.model) {
-        (Method::Divergence, _) => bail!("the firmware has no divergence: use --method sinkhorn"),
+        (Method::Divergence, _) => {
+            bail!(Options: "the firmware has no divergence: use `method` sinkhorn")
+        }
         (Method::Auto | Method::Exact | Method::Sinkhorn, _) => return Ok(None),
         (_, Some(file)) => held(file.model()).context(
             "the device does not hold this model: send it with `cloudgap device upload`",
         )?,
         (Method::Gpw, None) => {
             bail!(
-                "a device cannot fit a map: upload one from `train gpw`, and give it with --model"
+                Options: "a device cannot fit a map: upload one from `train gpw`, and give it with `model`"
             )
         }
         (Method::ProductNet, None) => {
@@ -94,7 +96,7 @@ fn choose_model(options: &Options, dims: usize, models: &[ModelInfo]) -> Result<
             built_in.transpose()?.and_then(held).with_context(|| {
                 format!(
                     "the device has no built-in model for {} in {dims}-D: upload a model, and give \
-                     it with --model",
+                     it with `model`",
                     metric.name()
                 )
             })?
@@ -103,11 +105,11 @@ fn choose_model(options: &Options, dims: usize, models: &[ModelInfo]) -> Result<
     let kind = kind_name(model.kind);
     ensure!(
         method.to_string() == kind,
-        "the model is for --method {kind}: leave out one of them"
+        Options: "the model is for `method` {kind}: leave out one of them"
     );
     ensure!(
         options.metric.is_none_or(|asked| asked == model.metric),
-        "the model is for --metric {}: leave out one of them",
+        Options: "the model is for `metric` {}: leave out one of them",
         model.metric.name()
     );
     Ok(Some(model))

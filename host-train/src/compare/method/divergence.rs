@@ -1,8 +1,8 @@
 //! The debiased Sinkhorn divergence.
 
 use super::{Answer, Residuals, Solve, Task, with_memory};
+use crate::error::Result;
 use crate::solve::limits;
-use anyhow::Result;
 use cloudgap_core::Bounds;
 use cloudgap_core::transport::Solution;
 use cloudgap_core::transport::sinkhorn::{self, DIVERGENCE_STOP, Gradients};

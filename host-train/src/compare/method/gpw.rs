@@ -2,10 +2,10 @@
 
 use super::{Answer, Options, Placed, Residuals, Solve, Task};
 use crate::compare::{Explanation, Step};
+use crate::error::{Result, ensure};
 use crate::gpw::{Projected, Projector};
 use crate::solve::Request;
 use crate::train::gpw as fit;
-use anyhow::{Result, ensure};
 use cloudgap_core::transport::Stop;
 use cloudgap_core::{Gpw, Metric};
 
@@ -34,7 +34,7 @@ impl<'a> Projection<'a> {
         *metric = map.settings().metric;
         ensure!(
             options.metric.is_none_or(|asked| asked == *metric),
-            "the model bounds {}: leave --metric out, or train a model for the other",
+            Options: "the model bounds {}: leave `metric` out, or train a model for the other",
             metric.name(),
         );
         Ok(Self::Trained(Box::new(map)))

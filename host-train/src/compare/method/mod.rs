@@ -1,5 +1,6 @@
 //! The methods. Each has a file, and an arm in [`choose`].
 
+#[cfg(feature = "device")]
 mod device;
 mod divergence;
 mod gpw;
@@ -7,12 +8,13 @@ mod productnet;
 mod solver;
 mod yaw;
 
+#[cfg(feature = "device")]
 pub use device::{Remote, kind_name};
 
 use super::prepared::Placed;
 use super::{Choice, Explanation, Likely, Options, Step};
+use crate::error::Result;
 use crate::solve::limits;
-use anyhow::Result;
 use cloudgap_core::memory::Word;
 use cloudgap_core::productnet::Estimate;
 use cloudgap_core::transport::{self, Side, Solution, Stop};

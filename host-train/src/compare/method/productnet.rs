@@ -1,8 +1,8 @@
 //! A ProductNet's estimate. Each placed cloud is sketched once, however many pairs it is in.
 
 use super::{Answer, Options, Placed, Residuals, Solve, Task, with_memory};
+use crate::error::{Context, Result, ensure};
 use crate::eval::relative_centre;
-use anyhow::{Context, Result, ensure};
 use cloudgap_core::productnet::{Error, builtin};
 use cloudgap_core::{Metric, ProductNet, Sketch};
 
@@ -21,7 +21,7 @@ impl<'a> Net<'a> {
         let asked = options.metric.unwrap_or(*metric);
         ensure!(
             asked == *metric,
-            "the model estimates {}, not {}: leave --metric out, or train a model for it",
+            Options: "the model estimates {}, not {}: leave `metric` out, or train a model for it",
             metric.name(),
             asked.name()
         );
@@ -34,7 +34,7 @@ impl<'a> Net<'a> {
         }
         self.0.iter().find(|net| net.shape().dims == dims).context(
             "the built-in models estimate w1 and w2 in 2-D and 3-D: for these clouds, make one \
-             with `cloudgap train productnet`, and give it with --model",
+             with `cloudgap train productnet`, and give it with `model`",
         )
     }
 

@@ -1,8 +1,8 @@
 //! The core's solvers, and `auto`, which also takes clouds that are too large for them.
 
 use super::{Answer, Residuals, Solve, Task, with_memory};
+use crate::error::{Result, ensure};
 use crate::solve::{self, Request, limits};
-use anyhow::{Result, ensure};
 use cloudgap_core::method::{Distance, Method};
 use cloudgap_core::transport::exact::MAX_POINTS;
 
@@ -21,8 +21,8 @@ impl Solve for Method {
         match self {
             Self::Exact(_) => ensure!(
                 a + b <= MAX_POINTS,
-                "the clouds have {} points together, and --method exact takes {MAX_POINTS}: \
-                 use --method auto, or reduce them with --points",
+                Limit: "the clouds have {} points together, and `method` exact takes {MAX_POINTS}: \
+                 use `method` auto, or reduce them with `points`",
                 a + b
             ),
             Self::Sinkhorn(_) => limits::check_sweeps(a.saturating_mul(b), stop)?,

@@ -1,7 +1,7 @@
 //! The exact distance at the best turn about the z axis.
 
 use super::{Answer, Residuals, Solve, Task, with_memory};
-use anyhow::{Result, ensure};
+use crate::error::{Result, ensure};
 use cloudgap_core::gallery::{self, yaw};
 use cloudgap_core::transport::exact;
 
@@ -21,7 +21,7 @@ impl Solve for Yaw {
         let (rounding, a, b) = (a.rounding + b.rounding, a.view()?, b.view()?);
         ensure!(
             a.count().max(b.count()) <= MAX_POINTS,
-            "--yaw takes clouds of up to {MAX_POINTS} points: add --points 512"
+            Limit: "`yaw` takes clouds of up to {MAX_POINTS} points: add `points` 512"
         );
         let (stop, options) = (task.stop(exact::OPTIMUM.tolerance), task.options);
         let solve = gallery::Solve {

@@ -11,8 +11,8 @@ use super::scalar::Kind;
 use super::source::Bytes;
 use super::{Options, limits};
 use crate::buffer;
+use crate::error::{Context, Result, ensure, error};
 use crate::frame::Frame;
-use anyhow::{Context, Result, anyhow, ensure};
 use laz::laszip::ChunkTable;
 use laz::record::{
     LayeredPointRecordDecompressor, RecordDecompressor, SequentialPointRecordDecompressor,
@@ -243,7 +243,7 @@ fn decompress(
     let unpack = |chunk: &Chunk| {
         // The decoder trusts its input, so damage that no check here knows may make it panic.
         catch_unwind(AssertUnwindSafe(|| decompress_chunk(bytes, chunk, &laszip)))
-            .unwrap_or_else(|_| Err(anyhow!("they cannot be decoded")))
+            .unwrap_or_else(|_| Err(error!("they cannot be decoded")))
             .with_context(|| {
                 format!(
                     "the compressed points from byte {} are damaged",
@@ -286,6 +286,7 @@ fn chunks(bytes: &Bytes, start: u64, mut points: u64, laszip: &LazVlr) -> Result
     let count = bytes.number(table + 4, Kind::U32)? as u64;
     ensure!(
         count <= table.saturating_sub(at) / laszip.items_size() + 1,
+        "{}",
         damaged()
     );
     let code = (table + 8).min(bytes.len())..(table + 12).min(bytes.len());
@@ -304,7 +305,7 @@ fn chunks(bytes: &Bytes, start: u64, mut points: u64, laszip: &LazVlr) -> Result
             laszip.chunk_size().into()
         });
         let end = at.saturating_add(entry.byte_count);
-        ensure!(end <= table, damaged());
+        ensure!(end <= table, "{}", damaged());
         if held > 0 {
             chunks.push(Chunk {
                 bytes: at..end,

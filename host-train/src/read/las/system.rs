@@ -1,10 +1,10 @@
 //! A LAS file's coordinate system, from well-known text or from GeoTIFF keys.
 
 use super::{Record, wkt};
+use crate::error::{Result, ensure};
 use crate::frame::{Frame, IGNORE, System};
 use crate::read::scalar::Kind;
 use crate::read::source::Bytes;
-use anyhow::{Result, ensure};
 
 pub const FOOT: f64 = 0.3048;
 pub const SURVEY_FOOT: f64 = 1200.0 / 3937.0;
@@ -59,7 +59,7 @@ pub fn read(bytes: &Bytes, records: &[Record]) -> Result<Option<System>> {
     ensure!(
         system.unit.is_some() || system.height_unit.is_none_or(|unit| unit == 1.0),
         "it is in {name}, with heights that are not in metres, and does not give the unit of x and \
-         y: {IGNORE}, with --scale 1,1,FACTOR if the units differ"
+         y: {IGNORE}, with `scale` 1,1,FACTOR if the units differ"
     );
     Ok(Some(system))
 }

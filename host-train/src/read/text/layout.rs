@@ -2,12 +2,12 @@
 
 use super::number::{self, Cell, Marks};
 use super::split::{self, Splitter};
+use crate::error::{Context, Result, bail, ensure};
 use crate::read::columns::{Column, Convention, Selection};
 use crate::read::heading::{self, Meaning, is_called, is_length_unit};
 use crate::read::lines::{Lines, quoted};
 use crate::read::sample::Sample;
 use crate::read::{Delimiter, Format, Options, foreign};
-use anyhow::{Context, Result, bail, ensure};
 use std::collections::BTreeMap;
 
 pub struct Layout {
@@ -225,7 +225,7 @@ impl Layout {
         let is_prose = shape.spaced && names.is_empty() && 2 * shape.numeric.len() < shape.width;
         ensure!(
             !is_prose || !options.columns.is_empty(),
-            "line {first_line} is more words than numbers: if this is a table, give --columns"
+            "line {first_line} is more words than numbers: if this is a table, give `columns`"
         );
         let columns: Vec<_> = (0..shape.width)
             .map(|place| column(place, &names, &body))
@@ -277,7 +277,7 @@ fn check_not_another_format(above: &[Row], body: &[&Row], shape: &Shape) -> Resu
     if let Some(row) = odd.filter(|_| shape.numeric.len() > 3) {
         bail!(
             "line {} starts with {} and no line names the columns, so this may be a format that \
-             is not read: convert it, or give --columns if each row is one point",
+             is not read: convert it, or give `columns` if each row is one point",
             row.line,
             quoted(&row.text[0])
         );
@@ -420,7 +420,7 @@ fn commented_header(
             ensure!(
                 !(row.names_a_role() || heading::meaning(&row.text[0]) == Meaning::Time)
                     || !options.columns.is_empty(),
-                "line {line} could be a comment or the header: remove its #, or give --columns"
+                "line {line} could be a comment or the header: remove its #, or give `columns`"
             );
         }
     }
@@ -462,7 +462,7 @@ fn check_not_one_column(rows: &[Row], delimiter: Delimiter) -> Result<()> {
         !(delimiter == Delimiter::Comma
             && rows[0].cells == [Cell::Text]
             && rows[1..].iter().all(is_cut_number)),
-        "line {}: {} could be one number or two: give --decimal comma, or --delimiter comma",
+        "line {}: {} could be one number or two: give `decimal` comma, or `delimiter` comma",
         rows[1].line,
         quoted(rows[1].text.join(","))
     );

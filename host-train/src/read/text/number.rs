@@ -1,8 +1,8 @@
 //! Numbers as people spell them: decimal commas, grouped thousands, and words for a gap.
 
+use crate::error::{Result, bail};
 use crate::read::lines::quoted;
 use crate::read::{Decimal, Delimiter};
-use anyhow::{Result, bail};
 use std::borrow::Cow;
 
 const MISSING: [&str; 15] = [
@@ -258,7 +258,7 @@ impl Marks {
             (false, _) | (true, Meaning::Fraction) => Ok(number.value),
             (true, Meaning::Thousands) => Ok((number.value * 1000.0).round()),
             (true, Meaning::Unknown) => bail!(
-                "{} could be {} or {}: give --decimal point or --decimal comma",
+                "{} could be {} or {}: give `decimal` point or `decimal` comma",
                 quoted(text),
                 number.value,
                 (number.value * 1000.0).round()

@@ -3,10 +3,10 @@
 use super::layout::{self, Layout};
 use super::plain;
 use super::split::{self, Splitter};
+use crate::error::{Context, Result, bail, ensure, error};
 use crate::read::columns::Selection;
 use crate::read::lines::{Lines, quoted};
 use crate::read::{Decimal, Delimiter};
-use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub struct Rows {
@@ -142,8 +142,8 @@ impl Rows {
             row[place] = match self.layout.marks.value(text) {
                 Err(_) if self.labels.contains(&place) => label(text),
                 value => value.map_err(|error| match &self.layout.columns[place].name[..] {
-                    "" => anyhow!("column {place}: {error}{ADVICE}"),
-                    name => anyhow!("column {}: {error}{ADVICE}", quoted(name)),
+                    "" => error!("column {place}: {error}{ADVICE}"),
+                    name => error!("column {}: {error}{ADVICE}", quoted(name)),
                 })?,
             };
         }
@@ -179,7 +179,7 @@ fn is_summary(line: &[u8]) -> bool {
             })
 }
 
-const ADVICE: &str = " (--columns chooses the columns to read)";
+const ADVICE: &str = " (`columns` chooses the columns to read)";
 
 /// A number that stands for a frame's name.
 fn label(text: &str) -> f64 {

@@ -1,10 +1,10 @@
 //! Cutting lines into cells, and finding what separates them.
 
 use super::number::Cell;
+use crate::error::{Result, bail, ensure};
 use crate::read::Delimiter;
 use crate::read::limits::{self, MAX_LINE_BYTES};
 use crate::read::lines::Lines;
-use anyhow::{Result, bail, ensure};
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 use std::collections::BTreeMap;
 
@@ -130,7 +130,7 @@ pub fn detect(lines: &mut Lines, decimal_commas: bool) -> Result<Delimiter> {
         ensure!(
             !line.contains(&0),
             "line {} has a zero byte, so this is neither text (UTF-8, or UTF-16 with a byte-order \
-             mark) nor a format known by its signature: name the format with --input-format",
+             mark) nor a format known by its signature: name the format with `format`",
             lines.number()
         );
         if comment(line).is_none() && !line.trim_ascii().is_empty() {

@@ -2,13 +2,13 @@
 
 use super::{Trial, describe};
 use crate::cloud::Narrowed;
+use crate::error::Result;
 use crate::gpw::Arch;
 use crate::train::gpw::Options;
 use crate::train::gpw::ascent::Ascent;
 use crate::train::gpw::init::{self, CONVERGED, Init};
 use crate::train::gpw::paper::Algorithm;
 use crate::train::gpw::problem::Problem;
-use anyhow::Result;
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use serde_json::json;
 

@@ -8,8 +8,8 @@ pub use super::optimiser::Step;
 pub use gpw::gpw;
 pub use productnet::productnet;
 
+use crate::error::Result;
 use crate::network::Layer;
-use anyhow::Result;
 use serde_json::{Value, json};
 
 /// A network and one batch, on some hardware.

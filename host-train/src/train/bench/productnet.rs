@@ -1,6 +1,7 @@
 //! A ProductNet's training step, as a [`Trial`].
 
 use super::{Step, Trial, describe};
+use crate::error::Result;
 use crate::network::{Arch, Layer, Network, Preset};
 use crate::pairs::{GROUP, Group};
 use crate::train::Hardware;
@@ -11,7 +12,6 @@ use crate::train::productnet::loader::CLOUDS_PER_SHARD;
 use crate::train::productnet::pass::{Pass, PassOptions};
 use crate::train::productnet::symmetry::Symmetry;
 use crate::train::productnet::{fit, inputs};
-use anyhow::Result;
 use cloudgap_core::Metric;
 use dfdx::prelude::*;
 use rand::{SeedableRng, rngs::ChaCha8Rng};

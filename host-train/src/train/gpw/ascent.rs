@@ -3,11 +3,11 @@
 use super::batch::WarmSolver;
 use super::linalg::{from_flat, normalised, polar, tangent_projection, weights_of};
 use super::problem::{DeviceBatch, Problem};
+use crate::error::Result;
 use crate::network::Layer;
+use crate::progress::Task;
 use crate::train::optimiser::Step;
-use anyhow::Result;
 use cloudgap_core::kernel::dense::Activation;
-use indicatif::ProgressBar;
 
 /// The decay of the momentum at each step.
 const MOMENTUM: f32 = 0.8;
@@ -40,7 +40,7 @@ pub fn ascend(
     problem: &Problem,
     layers: Vec<Layer>,
     Schedule { steps, rate }: Schedule,
-    progress: &ProgressBar,
+    progress: &Task,
 ) -> Result<Candidate> {
     let latent = layers.last().map_or(0, Layer::outputs);
     let mut memory = problem.training[0].batch.memory(latent);
@@ -53,7 +53,7 @@ pub fn ascend(
             best = Some(Candidate { layers, kept: loss });
         }
         ascent.advance(&gradients, rate * (1.0 - step as f32 / steps as f32));
-        progress.inc(1);
+        progress.advance(1)?;
     }
     let Ascent { layers, .. } = ascent;
     match best {

@@ -4,10 +4,10 @@ use super::batch::{Batch, Member, cost_gradient, displacement};
 use super::graph::input_gradients;
 use super::linalg::{Matrix, from_flat};
 use crate::cloud::Narrowed;
+use crate::error::Result;
 use crate::gpw::Projector;
 use crate::network::import_layers;
 use crate::pairs::sample;
-use anyhow::Result;
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 
 /// Larger clouds are sampled.
@@ -22,7 +22,7 @@ const POSITIONS: usize = 8;
 /// split is exact. A feature that works against the others gets a small negative share.
 pub fn attribution(map: &Projector, clouds: [&Narrowed; 2], seed: u64) -> Result<Vec<f32>> {
     let rng = &mut ChaCha8Rng::seed_from_u64(seed);
-    let [a, b] = clouds.map(|cloud| sample(&cloud.weighty(), MAX_POINTS, rng));
+    let [a, b] = clouds.map(|cloud| sample(&cloud.without_weightless(), MAX_POINTS, rng));
     let both = |of: &dyn Fn(&Narrowed) -> Result<Narrowed>| -> Result<Matrix> {
         let (a, b) = (of(&a)?, of(&b)?);
         Ok(from_flat([a.coordinates, b.coordinates].concat(), a.dims))

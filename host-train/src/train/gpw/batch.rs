@@ -2,9 +2,9 @@
 
 use super::linalg::{Matrix, from_flat, normalised};
 use crate::cloud::Narrowed;
+use crate::error::{Result, ensure};
 use crate::network::DIVERGED;
 use crate::train::ops::matmul::dot;
-use anyhow::{Result, ensure};
 use cloudgap_core::memory::Word;
 use cloudgap_core::transport::exact::{self, Arc, Solver};
 use cloudgap_core::{Cloud, Metric};
@@ -201,6 +201,9 @@ pub fn cost_gradient(metric: Metric, step: &[f32]) -> f32 {
 
 pub fn check_finite(points: &Matrix) -> Result<()> {
     let values = points.as_slice().iter();
-    ensure!(values.fold(true, |all, x| all & x.is_finite()), DIVERGED);
+    ensure!(
+        values.fold(true, |all, x| all & x.is_finite()),
+        "{DIVERGED}"
+    );
     Ok(())
 }

@@ -1,10 +1,10 @@
 //! A map as a dfdx graph, over points that stay on their device.
 
 use super::linalg::{LANES, Matrix, from_flat, weights_of};
+use crate::error::Result;
 use crate::network::Layer;
 use crate::train::hardware::{DeviceTask, Hardware};
 use crate::train::ops::{Dense, Fused, Operand, Ops, Resident, Traced};
-use anyhow::Result;
 use cloudgap_core::kernel::dense::Activation;
 use dfdx::prelude::*;
 use send_wrapper::SendWrapper;

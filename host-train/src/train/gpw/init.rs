@@ -8,8 +8,8 @@ use super::linalg::{
     Matrix, linear_layer, normal, normalised, orthonormal_rows, polar, product, product_transposed,
 };
 use super::problem::Problem;
+use crate::error::Result;
 use crate::network::Layer;
-use anyhow::Result;
 use rand::Rng;
 use std::f32::consts::FRAC_1_SQRT_2;
 

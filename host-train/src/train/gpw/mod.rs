@@ -18,17 +18,17 @@ pub use attribution::attribution;
 
 use super::Hardware;
 use crate::cloud::Narrowed;
+use crate::error::{Result, ensure};
 use crate::gpw::{self, Arch, Map, Projector, Record, Score};
 use crate::model::{ModelFile, Sections};
 use crate::network::Layer;
 use crate::pairs::Corpus;
 use crate::progress;
-use anyhow::{Result, ensure};
+use crate::progress::Task;
 use cloudgap_core::Metric;
 use cloudgap_core::kernel::dense::Activation;
 use cloudgap_core::model::Tag;
 use cloudgap_core::transport::Error;
-use indicatif::ProgressBar;
 use problem::Problem;
 use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
@@ -83,11 +83,11 @@ impl Options {
     pub fn check(&self) -> Result<()> {
         ensure!(
             self.metric != Metric::Hausdorff,
-            "GPW bounds w1 and w2: choose one of them with --metric"
+            Options: "GPW bounds w1 and w2: choose one of them with `metric`"
         );
         ensure!(
             self.latent.is_none_or(|k| (1..=MAX_LATENT).contains(&k)),
-            "--latent must be from 1 to {MAX_LATENT}"
+            Options: "`latent` must be from 1 to {MAX_LATENT}"
         );
         super::check_effort(self.effort)?;
         self.hardware.check()
@@ -98,8 +98,8 @@ impl Options {
         let latent = self.latent.unwrap_or(DEFAULT_LATENT.min(dims));
         ensure!(
             latent <= dims,
-            "--latent {latent} is above the points' {dims} dimensions: use at most {dims}, or read \
-             more features with --columns"
+            Options: "`latent` {latent} is above the points' {dims} dimensions: use at most {dims}, or read \
+             more features with `columns`"
         );
         Ok(latent)
     }
@@ -112,16 +112,16 @@ impl Options {
         &self,
         problem: &Problem,
         latent: usize,
-        progress: &ProgressBar,
+        progress: &Task,
         rng: &mut impl Rng,
     ) -> Result<(Vec<Layer>, Activation)> {
         if self.arch == Arch::Paper {
             let steps = (paper::STEPS as f64 * self.effort).ceil() as usize;
-            progress.inc_length(steps as u64);
+            progress.extend(steps);
             let mut algorithm = paper::Algorithm::new(problem.points.nrows(), latent, rng);
             for batch in problem.training.iter().cycle().take(steps) {
                 algorithm.step(batch)?;
-                progress.inc(1);
+                progress.advance(1)?;
             }
             return Ok((algorithm.layers, Activation::Relu));
         }
@@ -142,7 +142,7 @@ pub fn fit_pair(clouds: [&Narrowed; 2], options: &Options) -> Result<Map> {
     ensure!(a == b, Error::Dims { a, b });
     let latent = options.latent_for(a)?;
     // In a fixed order, so that swapping the clouds gives the same map.
-    let mut clouds = clouds.map(Narrowed::weighty);
+    let mut clouds = clouds.map(Narrowed::without_weightless);
     clouds.sort_by(|a, b| {
         let order = (&a.coordinates, &a.weights).partial_cmp(&(&b.coordinates, &b.weights));
         order.unwrap_or(std::cmp::Ordering::Equal)
@@ -151,7 +151,7 @@ pub fn fit_pair(clouds: [&Narrowed; 2], options: &Options) -> Result<Map> {
     let rng = &mut ChaCha8Rng::seed_from_u64(options.seed);
     let space = options.space(&clouds, &vec![0.0; a]);
     let problem = Problem::of_pair(clouds, &space, options.hardware, rng)?;
-    let (layers, activation) = options.fit(&problem, latent, &ProgressBar::hidden(), rng)?;
+    let (layers, activation) = options.fit(&problem, latent, &Task::default(), rng)?;
     Ok(space.map(layers, activation))
 }
 
@@ -170,7 +170,7 @@ pub fn train(corpus: &Corpus, options: &Options) -> Result<Trained> {
     let (count, latent) = (corpus.clouds().len(), options.latent_for(corpus.dims())?);
     ensure!(
         count >= 2,
-        "there is only one cloud, so no pair: give more, or cut a long table with --window"
+        "there is only one cloud, so no pair: give more, or cut a long table with `window`"
     );
     // Whole runs are held out, since a log's next frame is nearly a copy.
     let is_held =
@@ -180,7 +180,8 @@ pub fn train(corpus: &Corpus, options: &Options) -> Result<Trained> {
     let rng = &mut ChaCha8Rng::seed_from_u64(options.seed);
     let space = options.space(&corpus.clouds().iter().collect::<Vec<_>>(), corpus.origin());
     let problem = Problem::of_set(corpus, [&training, &held], &space, options.hardware, rng)?;
-    let (layers, activation) = options.fit(&problem, latent, &progress::bar("training", 0), rng)?;
+    let (layers, activation) =
+        options.fit(&problem, latent, &progress::Task::start("training", 0), rng)?;
     let map = space.map(layers, activation);
 
     let file = map.export()?;
@@ -204,7 +205,7 @@ pub fn train(corpus: &Corpus, options: &Options) -> Result<Trained> {
 }
 
 /// Whether some feature spreads over 100 times as far as another that is not constant.
-pub(crate) fn has_unequal_scales(corpus: &Corpus) -> bool {
+pub fn has_unequal_scales(corpus: &Corpus) -> bool {
     let (_, mut variances) = space::moments(&corpus.clouds().iter().collect::<Vec<_>>());
     variances.retain(|&variance| variance > 0.0);
     let largest = variances.iter().copied().fold(0.0, f64::max);

@@ -6,10 +6,10 @@ use super::linalg::{
     Matrix, linear_layer, normal, normalised, product, product_transposed, weights_of,
 };
 use super::problem::DeviceBatch;
+use crate::error::Result;
 use crate::network::Layer;
 use crate::train::ops::matmul::dot;
 use crate::train::optimiser::{Optimiser, Step};
-use anyhow::Result;
 use cloudgap_core::kernel::dense::Activation;
 use cloudgap_core::memory::Word;
 use cloudgap_core::transport::{Stop, sinkhorn};

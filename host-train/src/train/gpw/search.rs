@@ -4,9 +4,9 @@ use super::ascent::{Candidate, Schedule, ascend};
 use super::init::{self, CONVERGED, Init};
 use super::linalg::{Matrix, linear_layer, weights_of};
 use super::problem::Problem;
+use crate::error::Result;
 use crate::network::Layer;
-use anyhow::Result;
-use indicatif::ProgressBar;
+use crate::progress::Task;
 use rand::Rng;
 use rayon::prelude::*;
 
@@ -33,7 +33,7 @@ pub struct Search<'a> {
     pub latent: usize,
     /// Scales the steps.
     pub effort: f64,
-    pub progress: &'a ProgressBar,
+    pub progress: &'a Task,
 }
 
 impl Search<'_> {
@@ -72,7 +72,7 @@ impl Search<'_> {
     fn best(&self, mut starts: Vec<(Vec<Layer>, Schedule)>) -> Result<Candidate> {
         for (_, schedule) in &mut starts {
             schedule.steps = (schedule.steps as f64 * self.effort).ceil() as usize;
-            self.progress.inc_length(schedule.steps as u64);
+            self.progress.extend(schedule.steps);
         }
         let run = |(layers, schedule)| ascend(self.problem, layers, schedule, self.progress);
         let found: Result<Vec<Candidate>> = match self.problem.hardware.is_gpu() {

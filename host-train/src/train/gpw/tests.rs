@@ -160,7 +160,7 @@ fn a_loss_that_is_not_finite_stops_the_fit() {
     let mut algorithm = paper::Algorithm::new(11, 2, &mut rng(0));
     algorithm.layers[1].weights[0] = f32::INFINITY;
     for outcome in [
-        ascent::ascend(&problem, layers, schedule, &ProgressBar::hidden()).map(drop),
+        ascent::ascend(&problem, layers, schedule, &Task::default()).map(drop),
         algorithm.step(&problem.training[0]).map(drop),
     ] {
         assert_eq!(outcome.unwrap_err().to_string(), crate::network::DIVERGED);

@@ -1,9 +1,9 @@
 //! Calibrating the prediction interval and the out-of-distribution threshold on labelled pairs.
 
+use crate::error::Result;
 use crate::eval::{Trial, quantile, sketches, trials};
 use crate::network::{Network, Precision};
 use crate::pairs::{Group, Labelled};
-use anyhow::Result;
 use cloudgap_core::ProductNet;
 use cloudgap_core::memory::Word;
 use rayon::prelude::*;

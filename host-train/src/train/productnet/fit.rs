@@ -4,13 +4,13 @@ use super::loader::Loader;
 use super::pass::{Pass, PassOptions};
 use super::statistics::Statistics;
 use super::training_set::TrainingSet;
+use crate::error::{Context, Result};
 use crate::model::Checkpoint;
 use crate::network::{Layer, Network};
 use crate::progress;
 use crate::train::hardware::DeviceTask;
 use crate::train::ops::Ops;
 use crate::train::optimiser::Optimiser;
-use anyhow::{Context, Result};
 use cloudgap_core::productnet::Design;
 use dfdx::prelude::*;
 use rand::rngs::ChaCha8Rng;
@@ -62,7 +62,7 @@ impl DeviceTask for Fit<'_> {
         let mut standardise = statistics.standardise();
         let mut loader = Loader::<D, O>::new(device, training_set, self.is_gpu);
         let (mut best, mut history, mut errors) = (None::<(f32, Network)>, Vec::new(), Vec::new());
-        let progress = progress::bar("training", steps);
+        let progress = progress::Task::start("training", steps);
 
         for step in 0..=steps {
             let options = PassOptions {
@@ -100,7 +100,7 @@ impl DeviceTask for Fit<'_> {
                     .is_none_or(|(least, _)| validation_error < *least)
                 {
                     best = Some((validation_error, network.clone()));
-                    progress.set_message(format!("(validation error {validation_error:.4})"));
+                    progress.report(0, &format!("validation error {validation_error:.4}"))?;
                 }
                 let training_error = errors.iter().sum::<f32>() / errors.len() as f32;
                 history.extend((step > 0).then_some(Checkpoint {
@@ -124,7 +124,7 @@ impl DeviceTask for Fit<'_> {
                 mask(&mut network.head);
                 network.mix.iter_mut().for_each(|mix| mix.biases.fill(0.0));
             }
-            progress.set_position(step as u64);
+            progress.advance(usize::from(step > 0))?;
         }
         Ok((best.context(NO_PAIR)?.1, history))
     }

@@ -2,11 +2,11 @@
 
 use super::examples::Normaliser;
 use crate::cloud::Narrowed;
+use crate::error::{Context, Result};
 use crate::eval::relative_centre;
 use crate::network::FixedFrame;
 use crate::pairs::{Corpus, Segments};
 use crate::train::ops::Points;
-use anyhow::{Context, Result};
 use rand::{Rng, RngExt};
 
 /// Points in the reference cloud.

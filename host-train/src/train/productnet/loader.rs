@@ -3,9 +3,9 @@
 use super::examples::Batch;
 use super::pass::{Pass, PassOptions};
 use super::training_set::TrainingSet;
+use crate::error::Result;
 use crate::network::Network;
 use crate::train::ops::{Fused, Ops};
-use anyhow::Result;
 use dfdx::prelude::*;
 use rand::{Rng, RngExt};
 use rayon::prelude::*;

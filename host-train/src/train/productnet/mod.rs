@@ -15,13 +15,13 @@ pub(super) mod symmetry;
 mod tests;
 mod training_set;
 
+use crate::error::{Result, ensure};
 use crate::eval::{self, Evaluation, Score};
 use crate::model::{ModelFile, Record};
 use crate::network::{Arch, Layer, Network, Precision, Preset, Widths};
 use crate::pairs::{Corpus, Kind, Labelled, Sampler, Segments, pairs_among};
 use crate::progress;
 use crate::train::Hardware;
-use anyhow::{Result, ensure};
 use budget::Budget;
 use cloudgap_core::Metric;
 use cloudgap_core::productnet::{Design, Error};
@@ -34,7 +34,8 @@ use training_set::TrainingSet;
 const MANY_DIMS: usize = 16;
 
 /// Where a network measures points from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Frame {
     /// Each cloud's mean and spread: any position and any unit work
     #[default]
@@ -128,7 +129,7 @@ impl<'a> Dataset<'a> {
             "the clouds held out for validation are all the same: record a sensor that moves, or a scene that changes"
         );
         let labels = budget.groups * pairs_among(budget.kind.clouds()).count();
-        let progress = progress::bar("labelling", labels);
+        let progress = progress::Task::start("labelling", labels);
         Ok(Self {
             training: sampler(training).label(budget.kind, budget.groups, rng, &progress)?,
             held_out,
@@ -229,7 +230,7 @@ fn starting_network(
         let is_whole = network.head.len() > 1 && network.skip.as_ref().is_some_and(has_context);
         ensure!(
             is_whole || network.design != Design::Lawful,
-            "`train` did not write that model, and cannot go on from it: leave out --from"
+            Options: "`train` did not write that model, and cannot go on from it: leave out `from`"
         );
         return Ok(network);
     }

@@ -3,9 +3,9 @@
 use super::examples::Batch;
 use super::graph::{stack, standardised};
 use super::pass::{Pass, pooling};
+use crate::error::Result;
 use crate::network::{Layer, Network};
 use crate::train::ops::{Dense, Matrix, Operand, Ops, Points, Traced, matrix};
-use anyhow::Result;
 use cloudgap_core::productnet::Design;
 use cloudgap_core::transport::{Stop, sinkhorn};
 use cloudgap_core::{Cloud, Metric};

@@ -2,10 +2,9 @@
 
 use super::examples::Batch;
 use super::graph::Parameters;
+use crate::error::Result;
 use crate::network::{Layer, Network};
 use crate::train::ops::{Ops, Pooling, add_rows};
-use anyhow::Result;
-use cloudgap_core::Metric;
 use cloudgap_core::productnet::Design;
 use dfdx::prelude::*;
 
@@ -73,8 +72,8 @@ impl Pass {
 }
 
 pub fn pooling(network: &Network) -> Pooling {
-    match network.metric {
-        Metric::Hausdorff => Pooling::Max,
-        Metric::W1 | Metric::W2 => Pooling::Weighted,
+    match network.metric.ground_cost() {
+        None => Pooling::Max,
+        Some(_) => Pooling::Weighted,
     }
 }

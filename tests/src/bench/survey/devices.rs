@@ -18,7 +18,6 @@ use cloudgap_core::kernel::dense::Stack;
 use cloudgap_core::link::Method;
 use cloudgap_core::storage::Kind;
 use cloudgap_core::transport::Stop;
-use indicatif::ProgressBar;
 use serialport::SerialPort;
 use std::io::{self, Read, Write};
 use std::sync::Arc;
@@ -198,10 +197,10 @@ fn link_bytes(job: &Job, shape: Shape) -> Result<[usize; 2]> {
     let port = serialport::new(board.port(), 115_200).timeout(Duration::from_millis(50));
     let port = Counted(port.open()?, passed.clone());
     let mut device = Device::connect(port, Duration::from_secs(TIMEOUT_SECONDS))?;
-    let (bar, [a, b], metric) = (ProgressBar::hidden(), &job.clouds, Metric::W1);
+    let ([a, b], metric) = (&job.clouds, Metric::W1);
     match job.feature {
-        Feature::Gpw | Feature::Monitor => device.upload(Kind::Model, job.file(), &bar)?,
-        Feature::Search => device.upload_gallery(&job::gallery(shape, 23)?.gallery(), &bar)?,
+        Feature::Gpw | Feature::Monitor => device.upload(Kind::Model, job.file())?,
+        Feature::Search => device.upload_gallery(&job::gallery(shape, 23)?.gallery())?,
         _ => {}
     }
     passed.store(0, Relaxed);

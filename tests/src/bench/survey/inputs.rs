@@ -1,7 +1,6 @@
 //! Clouds from seeds that no other benchmark or test draws.
 
 use crate::generated;
-use anyhow::Result;
 use cloudgap::cloud::Narrowed;
 use std::fmt;
 
@@ -60,7 +59,7 @@ impl Shape {
 }
 
 /// A cloud as the host's library takes it.
-pub fn widen(cloud: &Narrowed) -> Result<cloudgap::Cloud> {
+pub fn widen(cloud: &Narrowed) -> cloudgap::Result<cloudgap::Cloud> {
     let values = cloud.coordinates.iter().map(|&x| x.into()).collect();
     cloudgap::Cloud::new(cloud.dims, values, cloud.weights.clone())
 }

@@ -103,7 +103,7 @@ impl Job {
 }
 
 /// The built-in model if there is one. An untrained one is as fast, but screens no gallery.
-pub fn model(dims: usize) -> Result<ModelFile> {
+pub fn model(dims: usize) -> cloudgap::Result<ModelFile> {
     match builtin::find(Metric::W1, dims) {
         Some(bytes) => ModelFile::from_bytes(bytes),
         None => generated::network(dims, &Preset::Default.widths()).export(Precision::I16, None),
@@ -133,7 +133,10 @@ pub fn references(shape: Shape, count: usize) -> Vec<Narrowed> {
 
 pub fn gallery(shape: Shape, count: usize) -> Result<GalleryFile> {
     let clouds = references(shape, count);
-    let clouds = clouds.iter().map(widen).collect::<Result<Vec<_>>>()?;
+    let clouds = clouds
+        .iter()
+        .map(widen)
+        .collect::<cloudgap::Result<Vec<_>>>()?;
     retrieval::enrol(Recipe::NONE, Some(&model(shape.dims)?), &clouds)
 }
 

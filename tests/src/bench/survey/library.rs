@@ -12,8 +12,8 @@ use anyhow::{Result, ensure};
 use cloudgap::compare::Method;
 use cloudgap::network::{Layer, Network, Precision, Preset};
 use cloudgap::pairs::{self, Corpus, Sampler};
+use cloudgap::progress::Task;
 use cloudgap_core::Metric;
-use indicatif::ProgressBar;
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use serde_json::{Value, json};
 
@@ -198,7 +198,7 @@ fn labelling(shape: Shape) -> Result<[f64; 2]> {
     let clouds = shape.clouds(53);
     let named = clouds.iter().map(|c| Ok((String::new(), widen(c)?)));
     let corpus = Corpus::new(named, None, 0)?;
-    let (sampler, bar) = (Sampler::new(&corpus, Metric::W1), ProgressBar::hidden());
+    let (sampler, bar) = (Sampler::new(&corpus, Metric::W1), Task::default());
     let rng = || ChaCha8Rng::seed_from_u64(8);
     let label = || sampler.label(pairs::Kind::Mixed, 5, &mut rng(), &bar);
     let labelled = label()?;

@@ -1,0 +1,132 @@
+//! `device info`: what a device holds.
+
+use crate::output::Output;
+use cloudgap::compare::kind_name;
+use cloudgap::device::Device;
+use cloudgap::error::Result;
+use cloudgap::prepare::step_names;
+use cloudgap_core::link::Description;
+use serde::{Serialize, Serializer};
+use serde_json::json;
+use std::fmt;
+use std::process::ExitCode;
+
+/// The status is 2 if a model failed its self-test.
+pub fn run(device: &Device, output: Output) -> Result<ExitCode> {
+    let description = device.description();
+    output.print(&Report(description))?;
+    let passed = description.models.iter().all(|model| model.passed);
+    Ok(ExitCode::from(if passed { 0 } else { 2 }))
+}
+
+struct Report<'a>(&'a Description);
+
+impl Serialize for Report<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let device = self.0;
+        let models = device.models.iter().map(|model| {
+            json!({
+                "id": format!("{:08x}", model.id),
+                "kind": kind_name(model.kind),
+                "metric": model.metric.name(),
+                "dims": model.dims,
+                "uploaded": model.uploaded,
+                "passed": model.passed,
+            })
+        });
+        let gallery = device.gallery.map(|gallery| {
+            let settings = gallery.header.settings;
+            json!({
+                "references": gallery.header.references,
+                "metric": settings.metric.name(),
+                "dims": settings.dims,
+                "steps": step_names(&settings.recipe),
+                "screened": gallery.screened,
+                "bytes": gallery.bytes,
+                "damaged": gallery.damaged,
+            })
+        });
+        let monitor = device.monitor.map(|monitor| {
+            json!({
+                "id": format!("{:08x}", monitor.id),
+                "metric": monitor.settings.metric.name(),
+                "dims": monitor.settings.dims,
+                "steps": step_names(&monitor.settings.recipe),
+                "threshold": monitor.threshold,
+            })
+        });
+        let report = json!({
+            "emulated": device.emulated,
+            "memory_bytes": device.memory_bytes,
+            "peak_stack_bytes": device.peak_stack_bytes,
+            "model_room": device.model_room,
+            "gallery_room": device.gallery_room,
+            "models": models.collect::<Vec<_>>(),
+            "gallery": gallery,
+            "monitor": monitor,
+        });
+        report.serialize(serializer)
+    }
+}
+
+impl fmt::Display for Report<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let device = self.0;
+        let mut row = |name: &str, value: String| writeln!(f, "{name:<9} {value}");
+        let (memory, stack) = (device.memory_bytes, device.peak_stack_bytes);
+        let (model_room, gallery_room) = (device.model_room, device.gallery_room);
+        if device.emulated {
+            row("board", "emulated, so its times are not a chip's".into())?;
+        }
+        row(
+            "RAM",
+            format!("{memory} bytes for clouds and workspace; {stack} of stack so far"),
+        )?;
+        row(
+            "flash",
+            format!("{model_room} bytes for a model or a monitor, {gallery_room} for a gallery"),
+        )?;
+        for model in &device.models {
+            let (kind, metric) = (kind_name(model.kind), model.metric.name());
+            let source = if model.uploaded {
+                "uploaded"
+            } else {
+                "embedded"
+            };
+            let test = if model.passed { "passed" } else { "FAILED" };
+            let (id, dims) = (model.id, model.dims);
+            row(
+                "model",
+                format!(
+                    "{id:08x}: {kind} for {metric} in {dims}-D, {source}; {test} its self-test"
+                ),
+            )?;
+        }
+        if let Some(gallery) = device.gallery {
+            let (count, settings) = (gallery.header.references, gallery.header.settings);
+            let (metric, dims, bytes) = (settings.metric.name(), settings.dims, gallery.bytes);
+            row(
+                "gallery",
+                format!("{count} references for {metric} in {dims}-D, in {bytes} bytes"),
+            )?;
+            if gallery.damaged > 0 {
+                row(
+                    "damaged",
+                    format!("at least {} more, which are left out", gallery.damaged),
+                )?;
+            }
+        }
+        if let Some(monitor) = device.monitor {
+            let (id, metric) = (monitor.id, monitor.settings.metric.name());
+            let (dims, threshold) = (
+                monitor.settings.dims,
+                cloudgap::text::number(monitor.threshold),
+            );
+            row(
+                "monitor",
+                format!("{id:08x}: {metric} in {dims}-D, with a threshold of {threshold}"),
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,76 @@
+//! `cloudgap reproduce gpw`.
+
+use crate::experiments::gpw::{self, Case, Outcome, Spread};
+use crate::output::Output;
+use cloudgap::error::Result;
+use cloudgap::save;
+use serde::Serialize;
+use std::fmt;
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  cloudgap reproduce gpw --out figures
+  cloudgap reproduce gpw --runs 2 --points 50    a first look
+  cloudgap reproduce gpw --points 500            at the paper's size";
+
+/// The GPW paper's four figures, the fragmented hypercube, and curved data
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The folder for the figures
+    #[arg(long, value_name = "DIR", default_value = "reproduced")]
+    out: PathBuf,
+    /// Pairs of clouds to draw for each setting
+    #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u16).range(1..=1000))]
+    runs: u16,
+    /// Points in each cloud
+    #[arg(long, value_name = "N", default_value_t = 200, value_parser = clap::value_parser!(u16).range(2..=4096))]
+    points: u16,
+    /// The first run's seed
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
+
+#[derive(Serialize)]
+struct Row<'a>(&'a Outcome);
+
+pub fn run(args: Args, output: Output) -> Result<()> {
+    let folder = &args.out;
+    save::create_folder(folder)?;
+    save::check_writable(&folder.join("gpw.svg"))?;
+    if !output.json {
+        output.mention(&HEAD)?;
+    }
+    let mut outcomes = Vec::new();
+    for case in gpw::cases(args.points.into()) {
+        for outcome in gpw::run(case, args.runs.into(), args.seed)? {
+            output.mention(&Row(&outcome))?;
+            outcomes.push(outcome);
+        }
+    }
+    for (name, figure) in gpw::figures(&outcomes) {
+        figure.save(&folder.join(name))?;
+        eprintln!("wrote {}", folder.join(name).display());
+    }
+    Ok(())
+}
+
+const HEAD: &str = "data            dims   k  arch      true W2^2           estimate              share   CPU seconds";
+
+impl fmt::Display for Row<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Case {
+            data, dims, latent, ..
+        } = self.0.case;
+        let [data, arch] =
+            [format!("{data:?}"), format!("{:?}", self.0.arch)].map(|name| name.to_lowercase());
+        let spread = |Spread { mean, deviation }| format!("{mean:.3} ± {deviation:.3}");
+        let [estimate, share] = [self.0.estimate, self.0.share].map(spread);
+        let (truth, seconds) = (self.0.truth.mean, self.0.seconds.mean);
+        write!(
+            f,
+            "{data:<15}{dims:>5}{latent:>4}  {arch:<8}{truth:>11.3} {estimate:>18} {share:>18}{seconds:>14.3}"
+        )
+    }
+}

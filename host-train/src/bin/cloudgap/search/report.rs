@@ -1,0 +1,139 @@
+//! One query's matches, in words or as JSON.
+
+use crate::gallery_report::shown;
+use crate::output::Output;
+use crate::status::Status;
+use cloudgap::gallery::Answer;
+use cloudgap::prepare;
+use cloudgap::read::Entry;
+use cloudgap::text::number;
+use cloudgap_core::gallery::Settings;
+use serde::Serialize;
+use std::fmt;
+
+/// What is the same for every query.
+#[derive(Serialize)]
+pub struct About {
+    metric: &'static str,
+    screened: bool,
+    steps: Vec<String>,
+}
+
+impl About {
+    /// Also notes the gallery's steps.
+    pub fn new(settings: &Settings, screened: bool, output: Output) -> Self {
+        let steps = prepare::step_names(&settings.recipe);
+        output.note_steps(&steps);
+        let metric = settings.metric.name();
+        Self {
+            metric,
+            screened,
+            steps,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Report<'a> {
+    query: &'a str,
+    matches: Vec<Row<'a>>,
+    solves: u32,
+    proven: bool,
+    decided: bool,
+    unfamiliar: bool,
+    dropped: usize,
+    #[serde(flatten)]
+    about: &'a About,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    index: u32,
+    label: &'a str,
+    distance: f32,
+    lower: f32,
+    upper: f32,
+    converged: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    yaw: Option<f32>,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(entry: &'a Entry, answer: &Answer<'a>, yaw: bool, about: &'a About) -> Self {
+        let rows = answer.matches.iter().map(|found| Row {
+            index: found.index,
+            label: found.label,
+            distance: found.distance,
+            lower: found.bounds.lower,
+            upper: found.bounds.upper,
+            converged: found.converged,
+            yaw: yaw.then_some(found.yaw),
+        });
+        Self {
+            query: &entry.name,
+            matches: rows.collect(),
+            solves: answer.solves,
+            proven: answer.proven,
+            decided: answer.decided,
+            unfamiliar: answer.unfamiliar,
+            dropped: entry.cloud.dropped(),
+            about,
+        }
+    }
+
+    pub fn status(&self) -> Status {
+        match (self.decided, self.matches.is_empty()) {
+            (false, _) => Status::Undecided,
+            (true, true) => Status::Changed,
+            (true, false) => Status::Success,
+        }
+    }
+}
+
+impl fmt::Display for Report<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let proven = if self.proven { ", proven" } else { "" };
+        writeln!(
+            f,
+            "{} ({}, solved for {}{proven})",
+            self.query, self.about.metric, self.solves
+        )?;
+        if !self.decided {
+            let doubt = match self.matches.is_empty() {
+                true => "a reference may be within the threshold",
+                false => "another reference may be nearer",
+            };
+            writeln!(
+                f,
+                "  undecided: a budget ran out or the bounds are too wide, so {doubt}"
+            )?;
+        } else if self.matches.is_empty() {
+            writeln!(f, "  none of these")?;
+        }
+        if self.matches.is_empty() {
+            return Ok(());
+        }
+        let turns = self.matches.iter().any(|row| row.yaw.is_some());
+        writeln!(
+            f,
+            "  {:>7}  {:<12}{}label",
+            "index",
+            "distance",
+            if turns { "yaw (rad)  " } else { "" }
+        )?;
+        for row in &self.matches {
+            let yaw = row
+                .yaw
+                .map(|yaw| format!("{yaw:<+11.4}"))
+                .unwrap_or_default();
+            let estimate = if row.converged { "" } else { "  (an estimate)" };
+            let (distance, label) = (number(row.distance), shown(row.label));
+            writeln!(
+                f,
+                "  {:>7}  {distance:<12}{yaw}{label}{estimate}",
+                row.index
+            )?;
+        }
+        Ok(())
+    }
+}
