@@ -159,7 +159,8 @@ fn a_threshold_stops_the_solve_early() {
         .solution;
         assert_eq!(found.bounds.exceeds(threshold), Some(threshold < 0.5));
         assert!(
-            found.converged && found.bounds.lower < 0.999 * found.bounds.upper,
+            found.converged == (found.bounds.lower >= 0.98 * found.bounds.upper)
+                && found.bounds.lower < 0.999 * found.bounds.upper,
             "{found:?}"
         );
     }

@@ -47,6 +47,10 @@ fn stocked() -> Desk {
     desk.json("train gpw log.csv#0..3 --arch linear --effort 0.001 -o map.cgm");
     desk.json("enrol log.csv -o g.cgg");
     desk.json("calibrate log.csv -o room.cgm --method exact");
+    desk.write(
+        "unlimited.cgm",
+        include_bytes!("../monitor/golden/exact.cgm"),
+    );
     desk
 }
 
@@ -153,7 +157,7 @@ fn flags_past_their_limits_are_refused_before_any_work() {
             ("export g.cgg --c out --points 16001", "at most 16000"),
             ("export map.cgm --c out --points 16001", "at most 16000"),
             (
-                "export room.cgm --rust out --points 4294967295",
+                "export unlimited.cgm --rust out --points 4294967295",
                 "at most 31988",
             ),
             ("export room.cgm --c out --points 20..50", range),

@@ -28,10 +28,13 @@ fn it_fills_every_cell_and_resumes_from_those_that_it_has() {
     );
 
     // A cell's time would differ if it were run again.
-    desk.write(
-        "reproduced/productnet-cells/effort-0.005-pairs-16-seed-0/uniform-w2-default.json",
-        "{\"row\":",
+    let cell = "reproduced/productnet-cells/effort-0.005-pairs-16-seed-0/uniform-w2-default.json";
+    desk.write(cell, "{\"row\":");
+    assert_eq!(
+        (desk.run(command).status, &*desk.text(cell)),
+        (2, "{\"row\":")
     );
+    std::fs::remove_file(desk.path(cell)).unwrap();
     let again = desk.run(command).lines();
     let redone: Vec<_> = again.iter().filter(|cell| !first.contains(cell)).collect();
     assert!(
