@@ -55,6 +55,7 @@ pub mod model;
 pub mod monitor;
 pub mod network;
 pub mod npy;
+mod origin;
 pub mod pairs;
 pub mod plot;
 pub mod prepare;

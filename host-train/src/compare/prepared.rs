@@ -1,9 +1,10 @@
 //! From a cloud as read to the `f32` points that the core takes.
 
-use super::{Options, recipe};
-use crate::Cloud;
+use super::Options;
 use crate::cloud::{self, Narrowed};
-use crate::error::{Result, ensure};
+use crate::error::Result;
+use crate::origin::{self, FEW_PROBES};
+use crate::{Cloud, prepare};
 use crate::gpw::Projected;
 use crate::model::Sizes;
 use crate::sampling::Sampling;
@@ -14,12 +15,6 @@ use cloudgap_core::prepare::Recipe;
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use std::num::NonZeroU32;
 use std::sync::OnceLock;
-
-/// The points that decide a cloud's origin.
-const PROBES: usize = 9;
-
-/// A cloud within this many of its own widths of zero loses too few bits to be worth moving.
-const NEAR_WIDTHS: f64 = 4.0;
 
 /// A cloud that can be compared, with the work that all its pairs share.
 pub struct Prepared {
@@ -40,8 +35,8 @@ pub struct Prepared {
 /// A cloud in single precision, around an origin that its partner shares.
 pub struct Placed {
     cloud: Cloud,
-    /// Whether the cloud's own values serve, with no copy.
-    is_narrow: bool,
+    /// Whether the cloud's own values can be used with no copy.
+    is_f32: bool,
     points: OnceLock<Narrowed>,
     pub origin: Vec<f64>,
     pub sketch: OnceLock<Result<Sketch<Vec<f32>>, cloudgap_core::productnet::Error>>,
@@ -78,12 +73,12 @@ impl Placed {
         }
     }
 
-    /// With no points, but with their sketch and their rounding.
+    /// A copy that keeps the sketch, the mean and the rounding, and drops the points.
     pub fn sketch_alone(&self) -> Self {
         let emptied = self.rounded().map(|points| points.select(&[]));
         Self {
             cloud: self.cloud.select(&[]),
-            is_narrow: self.is_narrow,
+            is_f32: self.is_f32,
             points: emptied.map_or_else(OnceLock::new, OnceLock::from),
             origin: self.origin.clone(),
             sketch: self.sketch.clone(),
@@ -92,17 +87,16 @@ impl Placed {
         }
     }
 
-    /// The points, unless narrowing cannot have moved them.
+    /// The points, unless converting to `f32` cannot have moved them.
     pub fn rounded(&self) -> Option<&Narrowed> {
-        (!self.is_narrow).then(|| self.points())
+        (!self.is_f32).then(|| self.points())
     }
 }
 
 impl Prepared {
     pub fn new(given: &Cloud, options: &Options) -> Result<Self> {
         let mut cloud = Self::unreduced(given, options)?;
-        let rows = Rows::new(&cloud)?;
-        let (count, mut probes) = (rows.count, rows.probes());
+        let (mut probes, count) = origin::probes(&cloud, FEW_PROBES)?;
         let size = (options.points).map_or(count, |n| draw_size(n, &probes, options.seed));
         let reduced_from = (size < count).then_some(cloud.len());
         if reduced_from.is_some() {
@@ -110,14 +104,14 @@ impl Prepared {
                 points: NonZeroU32::new(size.try_into()?),
                 ..Recipe::NONE
             };
-            cloud = recipe::apply(&reduction, &cloud, |_| Ok(origin_of(&probes)))?;
-            probes = Rows::new(&cloud)?.probes();
+            cloud = prepare::apply(&reduction, &cloud)?;
+            probes = origin::probes(&cloud, FEW_PROBES)?.0;
         }
-        let origin = origin_of(&probes);
+        let origin = origin::for_comparing(&probes);
         Ok(Self {
             reduced_from,
             cloud,
-            offset: largest(&origin),
+            offset: origin::largest(&origin),
             origin,
             dropped: given.dropped(),
             probes,
@@ -133,16 +127,16 @@ impl Prepared {
         if options.recipe.steps().next().is_none() {
             return Ok(given.clone());
         }
-        Rows::new(given)?;
-        let origin = |cloud: &Cloud| Ok(origin_of(&Rows::new(cloud)?.probes()));
+        // An empty cloud is refused as such, and not as one that the recipe emptied.
+        origin::probes(given, 1)?;
         let sampling = given.sampling().map(|it| it.after(&options.recipe));
-        Ok(recipe::apply(&options.recipe, given, origin)?.with_sampling(sampling))
+        Ok(prepare::apply(&options.recipe, given)?.with_sampling(sampling))
     }
 
     pub fn placed_at(&self, origin: &[f64]) -> Placed {
         Placed {
             cloud: self.cloud.clone(),
-            is_narrow: self.cloud.already_narrow(origin).is_some(),
+            is_f32: self.cloud.already_narrow(origin).is_some(),
             points: OnceLock::new(),
             origin: origin.to_vec(),
             sketch: OnceLock::new(),
@@ -187,13 +181,13 @@ pub fn middle_origin(mut set: Vec<&Prepared>) -> Option<&[f64]> {
     Some(&set.get(set.len() / 2)?.origin)
 }
 
-/// The most that narrowing can have changed the distance between two clouds.
+/// The most that converting to `f32` can have changed the distance between two clouds.
 pub fn rounding(placed: [&Placed; 2]) -> f64 {
     let rounded = placed.into_iter().filter_map(Placed::rounded);
     rounded.fold(0.0, |sum, points| sum + points.rounding)
 }
 
-/// Narrows two clouds around their shared origin, and hands them to `then`.
+/// Converts two clouds to `f32` around their shared origin, and hands them to `then`.
 pub fn place<T>(pair: [&Prepared; 2], then: impl FnOnce([&Placed; 2]) -> T) -> T {
     let home = nearer(pair);
     if home.is_near_zero() {
@@ -202,75 +196,9 @@ pub fn place<T>(pair: [&Prepared; 2], then: impl FnOnce([&Placed; 2]) -> T) -> T
     then(pair.map(|side| side.placed_at(&home.origin)).each_ref())
 }
 
-fn largest(values: &[f64]) -> f64 {
-    // In lanes, since each comparison waits for the one before.
-    let (rows, rest) = values.as_chunks::<8>();
-    let larger = |most: f64, x: &f64| if x.abs() > most { x.abs() } else { most };
-    let lanes = rows.iter().fold([0.0; 8], |lanes, row| {
-        std::array::from_fn(|lane| larger(lanes[lane], &row[lane]))
-    });
-    lanes.iter().chain(rest).fold(0.0, larger)
-}
-
-/// Zero if that is near, and otherwise the median. Ghost points do not move a median, and it is
-/// one of the cloud's own values, so that subtracting it from `f32` points is mostly exact.
-fn origin_of(probes: &Cloud) -> Vec<f64> {
-    let (mut median, mut width, mut values) = (Vec::new(), 0.0_f64, Vec::new());
-    // No median is further out than this, so most clouds are settled by their first axes.
-    let furthest = probes.points().map(largest).fold(0.0, f64::max);
-    for axis in 0..probes.dims() {
-        values.clear();
-        values.extend(probes.points().map(|point| point[axis]));
-        values.sort_unstable_by(f64::total_cmp);
-        let quarter = (values.len() + 1) / 4;
-        width = width.max(values[values.len() - 1 - quarter] - values[quarter]);
-        if furthest <= NEAR_WIDTHS * width {
-            return vec![0.0; probes.dims()];
-        }
-        median.push(values[values.len() / 2]);
-    }
-    if largest(&median) <= NEAR_WIDTHS * width {
-        median.fill(0.0);
-    }
-    median
-}
-
-/// Depends on the cloud and not on its place in a list, so that every command draws the same.
+/// A random size. It depends on the cloud and not on its place in a list, so every command agrees.
 fn draw_size(sizes: Sizes, probes: &Cloud, seed: u64) -> usize {
     let values = probes.points().flatten();
     let seed = values.fold(seed, |seed, x| seed.rotate_left(7) ^ x.to_bits());
     ChaCha8Rng::seed_from_u64(seed).random_range(sizes.min..=sizes.max)
-}
-
-/// A cloud's points that have weight.
-struct Rows<'a> {
-    cloud: &'a Cloud,
-    /// `None` stands for all of them.
-    with_weight: Option<Vec<usize>>,
-    count: usize,
-}
-
-impl<'a> Rows<'a> {
-    fn new(cloud: &'a Cloud) -> Result<Self> {
-        ensure!(!cloud.is_empty(), Error::Empty);
-        let with_weight = cloud.weights().map(|_| cloud.rows_with_weight());
-        let count = with_weight.as_ref().map_or(cloud.len(), Vec::len);
-        ensure!(count > 0, Error::Weightless);
-        Ok(Self {
-            cloud,
-            with_weight,
-            count,
-        })
-    }
-
-    /// A few points, evenly spaced.
-    fn probes(&self) -> Cloud {
-        let probes = PROBES.min(self.count);
-        self.select((0..probes).map(|at| (2 * at + 1) * self.count / (2 * probes)))
-    }
-
-    fn select(&self, places: impl Iterator<Item = usize>) -> Cloud {
-        let row = |at: usize| self.with_weight.as_ref().map_or(at, |rows| rows[at]);
-        self.cloud.select(&places.map(row).collect::<Vec<_>>())
-    }
 }

@@ -1,6 +1,6 @@
 //! A set of clouds held in memory, to draw pairs from.
 
-use crate::Cloud;
+use crate::{Cloud, origin};
 use crate::cloud::Narrowed;
 use crate::error::{Context, Result, ensure};
 use crate::model::Sizes;
@@ -100,7 +100,7 @@ impl Corpus {
 
     /// One pool of points, from which every cloud is drawn with replacement.
     pub fn pool(pool: &Cloud, sizes: Sizes) -> Result<Self> {
-        let origin = pool.centroid().context("the pool has no points")?;
+        let origin = origin::median(pool).context("the pool")?;
         Ok(Self {
             clouds: vec![pool.narrow(&origin)],
             names: vec!["the pool".to_owned()],
@@ -142,7 +142,7 @@ impl Corpus {
         }
         let cloud = cloud.select(&rows);
         if self.origin.is_empty() {
-            self.origin = cloud.centroid().context("the cloud has no mass")?;
+            self.origin = origin::median(&cloud)?;
         }
         let (dims, first) = (cloud.dims(), self.dims());
         ensure!(
