@@ -5,7 +5,7 @@ use super::{GalleryFile, MAX_BYTES, check_precision, prepared, too_large};
 use crate::cloud::Cloud;
 use crate::error::{Result, ensure};
 use crate::model::ModelFile;
-use crate::prepare;
+use crate::origin;
 use cloudgap_core::gallery::{Gallery, Header, Settings, write};
 use cloudgap_core::productnet::{Frame, ProductNet};
 use rayon::prelude::*;
@@ -33,7 +33,7 @@ impl Draft {
         if let Some(model) = &model {
             model.check_columns(sample.column_hashes())?;
         }
-        let origin = prepare::stored_origin(&settings.recipe, sample);
+        let origin = origin::stored(&settings.recipe, [sample]);
         let header = Header {
             settings,
             model: None,

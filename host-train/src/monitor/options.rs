@@ -5,7 +5,7 @@ use crate::compare::{self};
 use crate::error::{Result, bail, ensure};
 use crate::model::ModelFile;
 use crate::solve::limits;
-use crate::{Cloud, prepare};
+use crate::{Cloud, origin};
 use cloudgap_core::monitor::{Method, Rule, Settings};
 use cloudgap_core::prepare::Recipe;
 use cloudgap_core::productnet::{Frame, builtin};
@@ -71,7 +71,7 @@ impl Options {
             // A window gathers its readings before the recipe can centre them.
             (recipe.centre, recipe.scales) = (false, Recipe::NONE.scales);
         }
-        let mut origin = prepare::to_store(&recipe, &prepare::origin(&recipe, first));
+        let mut origin = origin::stored(&recipe, first);
         // These measure points from a centre of their own, which a device cannot move.
         let has_centre = |model: &ModelFile| {
             !(model.productnet()).is_ok_and(|net| net.settings().frame == Frame::Own)
