@@ -12,7 +12,7 @@ const MAX_BYTES: u64 = 256 << 20;
 /// The rows in which the header is looked for.
 pub const HEADER_ROWS: usize = 50;
 
-/// What may part the cells.
+/// What may separate the cells.
 pub const DELIMITERS: [u8; 4] = *b",;\t|";
 
 /// A file's text, or standard input's for `-`, with one kind of line ending.

@@ -23,7 +23,7 @@ const MESSAGE: u8 = 0x05;
 const CHUNK: u8 = 0x06;
 const DATA_END: u8 = 0x0f;
 
-/// Why a bag has nothing to give. For one part of a split bag, that is no fault.
+/// Why a bag holds no cloud. For one part of a split bag, that is not an error.
 #[derive(Debug)]
 pub struct NoClouds(String);
 
@@ -74,16 +74,12 @@ pub fn read(source: Source, options: &Options) -> Result<Contents> {
             cloud => cloud.transpose(),
         }
     });
-    Ok(Contents {
-        body: Body::stream(clouds, None),
-        columns: Vec::new(),
-        triangles: 0,
-    })
+    Ok(Contents::new(Vec::new(), Body::stream(clouds, None)))
 }
 
 fn summary(bytes: &Bytes) -> Result<Topics> {
     const FROM_END: u64 = 28;
-    let start = bytes.number(bytes.len().saturating_sub(FROM_END), Kind::U64)? as u64;
+    let start = bytes.count(bytes.len().saturating_sub(FROM_END), Kind::U64)?;
     let mut scratch = Vec::new();
     ensure!(
         start > 0
@@ -91,10 +87,8 @@ fn summary(bytes: &Bytes) -> Result<Topics> {
             && bytes.slice(bytes.len() - 8..bytes.len(), &mut scratch)? == MAGIC,
         "the bag has no summary"
     );
-    let (mut records, mut topics) = (
-        RecordReader::new(Box::new(bytes.reader(start)), start),
-        Topics::default(),
-    );
+    let mut records = RecordReader::new(Box::new(bytes.reader(start)), start);
+    let mut topics = Topics::default();
     while let Some((opcode, body)) = records.next()? {
         topics.note(opcode, body)?;
     }
@@ -120,14 +114,9 @@ impl Bag {
             let channel = body.read_u16::<LittleEndian>()?;
             // Its sequence number and two times.
             take(&mut body, 20)?;
-            let topic = self
-                .topics
-                .channels
-                .get(&channel)
-                .context("a message has no channel")?;
-            if let Some((_, kind)) = topic
-                .as_ref()
-                .filter(|(name, _)| is_wanted(name, &self.options))
+            let topic = self.topics.channels.get(&channel);
+            if let Some((name, kind)) = topic.context("a message has no channel")?
+                && is_wanted(name, &self.options)
             {
                 let cloud = kind
                     .cloud(body, &mut self.scratch, &self.options)
@@ -180,12 +169,8 @@ impl Topics {
 
     /// Exactly one topic must be wanted. Until the list is `complete`, it may be yet to come.
     fn check_choice(&self, options: &Options, complete: bool) -> Result<()> {
-        let wanted = self
-            .with_clouds
-            .iter()
-            .filter(|topic| is_wanted(topic, options))
-            .count();
-        match (wanted, &options.topic) {
+        let wanted = (self.with_clouds.iter()).filter(|topic| is_wanted(topic, options));
+        match (wanted.count(), &options.topic) {
             (1, _) => Ok(()),
             (0, _) if !complete => Ok(()),
             (0, Some(topic)) if !self.with_clouds.is_empty() => {
@@ -287,10 +272,8 @@ fn read_record(reader: &mut impl Read, body: &mut Vec<u8>) -> Result<(u8, u64)> 
 fn unpack_chunk(mut body: &[u8], records: &mut Vec<u8>) -> Result<()> {
     // Its first and last times.
     take(&mut body, 16)?;
-    let (size, crc) = (
-        body.read_u64::<LittleEndian>()?,
-        body.read_u32::<LittleEndian>()?,
-    );
+    let size = body.read_u64::<LittleEndian>()?;
+    let crc = body.read_u32::<LittleEndian>()?;
     limits::check_unpacked(size)?;
     let compression = string(&mut body)?;
     let len = body.read_u64::<LittleEndian>()?;

@@ -1,12 +1,11 @@
 //! A `.bin` with no header: nothing but some `f32`s for each point.
 
 use super::Options;
-use super::columns::Convention;
 use super::file::Contents;
 use super::records::Records;
-use super::sample::{self, TELLING, finite};
+use super::sample::{self, MIN_EVIDENCE, finite};
 use super::scalar::Kind;
-use super::source::Bytes;
+use super::source::Source;
 use crate::error::{Result, ensure};
 
 const LAYOUTS: &str = "give `format` xyz32, kitti or nuscenes for 3, 4 or 5 float32 values \
@@ -16,7 +15,8 @@ const LAYOUTS: &str = "give `format` xyz32, kitti or nuscenes for 3, 4 or 5 floa
 const PAIRS: usize = 64;
 
 /// Many data sets use this ending, so unless the user names the layout, the values must fit it.
-pub fn read(bytes: Bytes, names: &[&str], options: &Options) -> Result<Contents> {
+pub fn read(source: Source, names: &str, options: &Options) -> Result<Contents> {
+    let (bytes, names) = (source.into_bytes()?, Vec::from_iter(names.split(' ')));
     let layout = format!("{} as float32", names.join(", "));
     ensure!(
         (bytes.len()).is_multiple_of(Kind::F32.size() * names.len() as u64),
@@ -24,12 +24,12 @@ pub fn read(bytes: Bytes, names: &[&str], options: &Options) -> Result<Contents>
          {LAYOUTS}",
         bytes.len()
     );
-    let records = Records::packed(bytes, Kind::F32, names);
+    let records = Records::packed(bytes, Kind::F32, &names);
     ensure!(
         options.format.is_some() || fits(&records)?,
         "its values do not look like {layout}, and it has no header to tell its layout: {LAYOUTS}"
     );
-    records.contents(Convention::Named, None, options)
+    Ok(records.named(options)?.into_contents())
 }
 
 /// With the wrong number of values a point, coordinates turn up in the columns after z. With
@@ -44,15 +44,15 @@ fn fits(records: &Records) -> Result<bool> {
     // Integers, text and the halves of an `f64` make absurd numbers.
     let is_length = |value: f64| value == 0.0 || (1e-30..1e9).contains(&value.abs());
     let is_attribute = |values: &Vec<f64>| {
-        let is_share = finite(values).all(|value| (0.0..=1.0).contains(&value));
+        let is_fraction = finite(values).all(|value| (0.0..=1.0).contains(&value));
         let is_constant = finite(values).all(|value| Some(value) == finite(values).next());
         // With an even number of values a point, the fourth column holds some of the y.
         sample::is_attribute(values, &position[1])
             || is_constant
-            || is_share && finite(values).count() < TELLING
+            || is_fraction && finite(values).count() < MIN_EVIDENCE
     };
     let unlike = (0..3).filter(|&axis| {
-        odd[axis].len() >= TELLING && sample::is_attribute(&odd[axis], &even[axis])
+        odd[axis].len() >= MIN_EVIDENCE && sample::is_attribute(&odd[axis], &even[axis])
     });
     Ok(position.iter().flat_map(|axis| finite(axis)).all(is_length)
         && attributes.iter().all(is_attribute)

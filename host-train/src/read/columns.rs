@@ -5,7 +5,7 @@ use super::heading::{self, AXES, Meaning, is_spelled};
 use super::lines::quoted;
 use super::sample::Sample;
 use super::{Options, coordinates, limits};
-use crate::error::{Context, Result, bail, ensure};
+use crate::error::{Result, bail, ensure};
 use std::collections::HashMap;
 
 pub use super::heading::is_called;
@@ -36,7 +36,7 @@ pub struct Selection {
     pub coordinates: Vec<usize>,
     pub weight: Option<usize>,
     pub frame: Option<usize>,
-    /// Columns that would put it in doubt that the rows are one cloud.
+    /// Columns whose runs of equal values would suggest that the rows are several clouds.
     pub runs: Option<Runs>,
 }
 
@@ -78,7 +78,7 @@ impl Selection {
         limits::check_cloud(0, chosen.len())?;
         ensure!(
             frame.is_none() || options.window.is_none(),
-            "its frame column already cuts it into clouds: leave `window` off"
+            Options: "its frame column already cuts it into clouds: leave `window` off"
         );
         Ok(Self {
             coordinates: chosen,
@@ -91,12 +91,8 @@ impl Selection {
     /// For each of `width` columns, whether it is read.
     pub fn wanted(&self, width: usize) -> Vec<bool> {
         let mut wanted = vec![false; width];
-        for &place in self
-            .coordinates
-            .iter()
-            .chain(&self.weight)
-            .chain(&self.frame)
-        {
+        let others = self.weight.iter().chain(&self.frame);
+        for &place in others.chain(&self.coordinates) {
             wanted[place] = true;
         }
         wanted
@@ -110,7 +106,7 @@ impl Selection {
     }
 }
 
-/// A format of clouds holds one, so there only a frame's own name raises a doubt.
+/// A point-cloud format holds one cloud, so there only a column named as a frame is suspect.
 fn possible_frames(
     columns: &[Column],
     meanings: &[Meaning],
@@ -193,31 +189,21 @@ fn find(columns: &[Column], wanted: &str) -> Result<usize> {
             .position(|axis| unnamed && is_spelled(wanted, axis))
     };
     let place = by_name.or_else(|| wanted.parse().ok()).or_else(by_axis);
-    place
-        .filter(|&place| place < columns.len())
-        .with_context(|| {
-            format!(
-                "there is no column {wanted:?}: there are {}",
-                listing(columns)
-            )
-        })
+    match place {
+        Some(place) if place < columns.len() => Ok(place),
+        _ => bail!(Options: "there is no column {wanted:?}: there are {}", listing(columns)),
+    }
 }
 
 fn find_run(columns: &[Column], wanted: &str) -> Result<std::ops::Range<usize>> {
-    let bound = |text: &str, open| {
-        if text.is_empty() {
-            Some(open)
-        } else {
-            text.parse().ok()
-        }
-    };
+    let bound = |text: &str, open| text.parse().ok().or(text.is_empty().then_some(open));
     let run = wanted.split_once("..");
     let Some(run) = run.and_then(|(a, b)| Some(bound(a, 0)?..bound(b, columns.len())?)) else {
         return find(columns, wanted).map(|place| place..place + 1);
     };
     ensure!(
         !run.is_empty() && run.end <= columns.len(),
-        "columns {wanted} are not within the {} that there are: count from 0, and exclude the end",
+        Options: "columns {wanted} are not within the {} that there are: count from 0, and exclude the end",
         columns.len()
     );
     Ok(run)

@@ -252,7 +252,7 @@ impl Candidates<'_> {
         let has_position = (0..2).all(|axis| self.first(Meaning::Component(axis)).is_some());
         let is_doubtful = |(at, place): &(usize, usize)| {
             let values = &sample[*at];
-            let counts = *at == 0 && self.free.len() > 3 && values.len() >= sample::TELLING;
+            let counts = *at == 0 && self.free.len() > 3 && values.len() >= sample::MIN_EVIDENCE;
             match self.meanings[*place] {
                 Meaning::Component(_) => false,
                 _ if has_position => true,

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 /// How a file was understood.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct About {
     /// Its format.
     pub format: Format,
@@ -34,6 +35,16 @@ pub struct Contents {
     pub body: Body,
     pub columns: Vec<String>,
     pub triangles: usize,
+}
+
+impl Contents {
+    pub fn new(columns: Vec<String>, body: Body) -> Self {
+        Self {
+            body,
+            columns,
+            triangles: 0,
+        }
+    }
 }
 
 pub enum Body {
@@ -94,17 +105,9 @@ impl CloudFile {
             Format::Table => text::table(source, Convention::Table, options)?,
             Format::Npy => numpy::npy(source.into_bytes()?, options)?,
             Format::Npz => numpy::npz(source.into_bytes()?, options)?,
-            Format::Kitti => bare::read(
-                source.into_bytes()?,
-                &["x", "y", "z", "reflectance"],
-                options,
-            )?,
-            Format::Nuscenes => bare::read(
-                source.into_bytes()?,
-                &["x", "y", "z", "intensity", "ring"],
-                options,
-            )?,
-            Format::Xyz32 => bare::read(source.into_bytes()?, &["x", "y", "z"], options)?,
+            Format::Kitti => bare::read(source, "x y z reflectance", options)?,
+            Format::Nuscenes => bare::read(source, "x y z intensity ring", options)?,
+            Format::Xyz32 => bare::read(source, "x y z", options)?,
             Format::Mcap => bag::read(source, options)?,
         };
         if options.ignore_names {

@@ -30,8 +30,7 @@ pub fn clouds(folder: &Path, format: Option<Format>) -> Result<(Vec<PathBuf>, us
     let mut paths = Vec::new();
     list(folder, &mut paths)?;
     let found = paths.len();
-    paths.retain(|path| !is_hidden(path) && !path.is_dir());
-    paths.retain(|path| !is_matrix(path));
+    paths.retain(|path| !is_hidden(path) && !path.is_dir() && !is_matrix(path));
     let visible = paths.clone();
     let is_table = |path: &Path| Format::of_name(path) == Some(Format::Table);
     let scans = paths
@@ -106,7 +105,7 @@ fn is_companion(path: &Path) -> bool {
 }
 
 /// A `.txt` with words near its top, and no line that is more digits than letters or all gaps, as
-/// a blind frame's are. One that is blank or cannot be read is kept, so that its error is reported.
+/// a blank frame's are. One that is blank or cannot be read is kept, so that its error is reported.
 fn is_prose(path: &Path) -> bool {
     let is_numeric = |line: &[u8]| {
         let count = |kind: fn(&u8) -> bool| line.iter().filter(|byte| kind(byte)).count();

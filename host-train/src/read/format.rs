@@ -11,6 +11,7 @@ use std::path::Path;
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 #[allow(missing_docs, reason = "the names say it")]
+#[non_exhaustive]
 pub enum Format {
     Ply,
     Pcd,

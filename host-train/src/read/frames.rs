@@ -12,7 +12,7 @@ pub struct Frames {
 
 impl Frames {
     /// Whether a row in `frame` ends the cloud before it.
-    pub fn turns(&mut self, frame: f64) -> Result<bool> {
+    pub fn starts_cloud(&mut self, frame: f64) -> Result<bool> {
         ensure!(
             !frame.is_nan(),
             "the frame is missing: give one in every row"

@@ -82,6 +82,16 @@ impl Lines {
         Ok(None)
     }
 
+    /// Fails with `message` if any content is left.
+    pub fn check_end(&mut self, message: &str) -> Result<()> {
+        ensure!(
+            self.next_content()?.is_none(),
+            "{}: {message}",
+            self.place()
+        );
+        Ok(())
+    }
+
     #[inline]
     fn advance(&mut self) -> Result<Option<std::ops::Range<usize>>> {
         let mut searched = 0;

@@ -1,9 +1,9 @@
 //! Meshes, which are compared by points spread evenly over their surface.
 
-use super::columns::{Convention, is_called};
-use super::file::{Body, Contents};
+use super::columns::is_called;
+use super::file::Contents;
 use super::heading::AXES;
-use super::records::{Doubles, Records};
+use super::records::{Doubles, Records, Table};
 use super::surface::{self, Point, dot, normal};
 use super::{Options, limits};
 use crate::error::{Context, Result, ensure};
@@ -26,8 +26,22 @@ impl Faces {
         Ok(())
     }
 
+    /// Ends the polygon that is being read.
     pub fn close(&mut self) {
         self.ends.push(self.corners.len());
+    }
+
+    /// Adds a whole polygon.
+    pub fn add(
+        &mut self,
+        corners: impl IntoIterator<Item = Result<u32>>,
+        vertices: usize,
+    ) -> Result<()> {
+        for vertex in corners {
+            self.corner(vertex?, vertices)?;
+        }
+        self.close();
+        Ok(())
     }
 
     fn polygons(&self) -> impl Iterator<Item = &[u32]> {
@@ -42,51 +56,45 @@ impl Faces {
 /// The surface if there is one and `options` ask for it, or else the vertices.
 pub fn contents(vertices: Records, faces: &Faces, options: &Options) -> Result<Contents> {
     let triangles = faces.polygons().map(|polygon| polygon.len() - 2).sum();
-    let Some(count) = options.surface_points.filter(|_| triangles > 0) else {
-        let contents = vertices.contents(Convention::Named, None, options)?;
-        return Ok(Contents {
-            triangles,
-            ..contents
-        });
+    let table = match options.surface_points.filter(|_| triangles > 0) {
+        Some(count) => sampled(&vertices, faces, count.get(), options)?,
+        None => vertices.named(options)?,
     };
-    limits::check_cloud(count.get(), 3)?;
+    Ok(Contents {
+        triangles,
+        ..table.into_contents()
+    })
+}
+
+fn sampled(vertices: &Records, faces: &Faces, count: usize, options: &Options) -> Result<Table> {
+    limits::check_cloud(count, 3)?;
     ensure!(
         options.weight_column.is_none()
             && options.frame_column.is_none()
             && options.window.is_none(),
-        "a surface is one cloud, weighed by area: give `vertices` to weigh or cut its vertices"
+        Options: "a surface is one cloud, weighed by area: give `vertices` to weigh or cut its vertices"
     );
-    let (points, mut corners) = (positions(&vertices)?, Vec::new());
+    let (points, mut corners) = (positions(vertices)?, Vec::new());
     for polygon in faces.polygons() {
         triangulate(polygon, &points, &mut corners);
     }
     let corners = corners
         .iter()
         .map(|corners| corners.map(|vertex| points[vertex as usize]));
-    let (sample, sampling) = surface::sample(corners, count.get())?;
+    let (sample, sampling) = surface::sample(corners, count)?;
     let mut values = Doubles::default();
     (sample.as_flattened().iter()).try_for_each(|&value| values.push(value))?;
-    let records = values.into_records(&AXES);
-    let mut contents = records.contents(Convention::Named, None, options)?;
-    if let Body::Table(table) = &mut contents.body {
-        table.sampling = Some(sampling);
-    }
-    Ok(Contents {
-        triangles,
-        ..contents
-    })
+    let mut table = values.into_records(&AXES).named(options)?;
+    table.sampling = Some(sampling);
+    Ok(table)
 }
 
 fn positions(vertices: &Records) -> Result<Vec<Point>> {
     let mut points = vec![[0.0; 3]; vertices.rows];
     let field = |name| (vertices.fields.iter()).find(|field| is_called(&field.name, name));
     // Only a flat mesh with nothing else to take for a height may leave z out.
-    let is_flat = vertices.fields.len() == 2;
-    for (axis, name) in AXES
-        .into_iter()
-        .enumerate()
-        .take(if is_flat { 2 } else { 3 })
-    {
+    let dims = if vertices.fields.len() == 2 { 2 } else { 3 };
+    for (axis, name) in AXES.into_iter().enumerate().take(dims) {
         let field = field(name).with_context(|| {
             format!("its vertices have no {name}: name the axes x, y and z, or give `vertices`")
         })?;
@@ -118,7 +126,7 @@ fn triangulate(polygon: &[u32], points: &[Point], triangles: &mut Vec<[u32; 3]>)
         .unwrap_or(0);
     let outline = polygon
         .iter()
-        .map(|&vertex| [1, 2].map(|turn| points[vertex as usize][(flattest + turn) % 3]));
+        .map(|&vertex| [1, 2].map(|next| points[vertex as usize][(flattest + next) % 3]));
     let mut corners: Vec<u32> = Vec::new();
     earcut::Earcut::new().earcut(outline, &[], &mut corners);
     let (cut, _) = corners.as_chunks::<3>();

@@ -1,6 +1,7 @@
 //! The formats of modelling programs: OFF, OBJ and STL.
 
 use super::file::Contents;
+use super::heading::AXES;
 use super::lines::{self, Lines, quoted, take_number, whole};
 use super::mesh::{self, Faces};
 use super::records::{Doubles, Records};
@@ -8,8 +9,6 @@ use super::scalar::Kind;
 use super::source::{Bytes, Source};
 use super::{Options, limits};
 use crate::error::{Context, Result, bail, ensure};
-
-const AXES: [&str; 3] = ["x", "y", "z"];
 
 #[derive(Default)]
 struct Model {
@@ -62,13 +61,8 @@ pub fn off(source: Source, options: &Options) -> Result<Contents> {
             faces <= declared_faces,
             "the header says {declared_faces} faces, and there are more"
         );
-        for _ in 0..whole(take_number(&mut line)?)? {
-            model
-                .faces
-                .corner(whole(take_number(&mut line)?)?, vertices)?;
-        }
-        model.faces.close();
-        Ok(())
+        let mut next = || whole(take_number(&mut line)?);
+        model.faces.add((0..next()?).map(|_| next()), vertices)
     })?;
     let (vertices, declared_faces) =
         counts.context("it ends before its counts of vertices and faces")?;
@@ -113,7 +107,7 @@ pub fn obj(source: Source, options: &Options) -> Result<Contents> {
         if let Some(start) = line.strip_suffix(b"\\") {
             ensure!(
                 continued.len() <= limits::MAX_LINE_BYTES,
-                "the statement never ends"
+                Limit: "the statement never ends"
             );
             continued.extend([start, b" "].concat());
             return Ok(());
@@ -162,11 +156,8 @@ fn obj_vertex(corner: &[u8], vertices: usize) -> Result<u32> {
 }
 
 fn keyword(line: &[u8]) -> (&[u8], &[u8]) {
-    line.split_at(
-        line.iter()
-            .position(u8::is_ascii_whitespace)
-            .unwrap_or(line.len()),
-    )
+    let end = line.iter().position(u8::is_ascii_whitespace);
+    line.split_at(end.unwrap_or(line.len()))
 }
 
 pub fn stl(bytes: Bytes, options: &Options) -> Result<Contents> {
@@ -226,18 +217,13 @@ fn stl_binary(bytes: &Bytes, options: &Options) -> Result<Contents> {
     let vertices = 3 * triangles;
     limits::check_cloud(vertices, 3)?;
     let (mut corners, mut faces) = (Vec::with_capacity(36 * triangles), Faces::default());
-    for (triangle, first) in bytes
-        .slice(START..end, &mut Vec::new())?
-        .chunks(TRIANGLE)
-        .zip((0..).step_by(3))
-    {
+    let mut scratch = Vec::new();
+    let stored = bytes.slice(START..end, &mut scratch)?.chunks(TRIANGLE);
+    for (triangle, first) in stored.zip((0..).step_by(3)) {
         corners.extend(&triangle[12..48]);
-        (first..first + 3).try_for_each(|vertex| faces.corner(vertex, vertices))?;
-        faces.close();
+        faces.add((first..first + 3).map(Ok), vertices)?;
     }
-    mesh::contents(
-        Records::packed(corners.into(), Kind::F32, &AXES),
-        &faces,
-        options,
-    )
+    drop(scratch);
+    let records = Records::packed(corners.into(), Kind::F32, &AXES);
+    mesh::contents(records, &faces, options)
 }

@@ -1,7 +1,7 @@
 //! NumPy's `.npy` and `.npz`.
 
 use super::columns::Convention;
-use super::file::{Body, Contents};
+use super::file::Contents;
 use super::lines::quoted;
 use super::records::{Cuts, Field, Records};
 use super::scalar::{Kind, Scalar};
@@ -15,7 +15,9 @@ use zip::{CompressionMethod::Stored, ZipArchive};
 
 pub fn npy(bytes: Bytes, options: &Options) -> Result<Contents> {
     let (records, cuts) = array(bytes)?;
-    records.contents(Convention::Table, cuts, options)
+    Ok(records
+        .table(Convention::Table, cuts, options)?
+        .into_contents())
 }
 
 /// `points`, cut by `offsets` and weighted by `weights`, or the archive's only array.
@@ -38,14 +40,14 @@ pub fn npz(bytes: Bytes, options: &Options) -> Result<Contents> {
         (None, [only]) => only,
         (None, _) if has("ranges") => "ranges",
         (wanted, _) => bail!(
-            "there is no array {:?}: choose one of {names:?} with `array`",
+            Options: "there is no array {:?}: choose one of {names:?} with `array`",
             wanted.unwrap_or("points")
         ),
     };
     ensure!(
         !heading::names_ranges(name) || !options.columns.is_empty(),
         "its array {name:?} holds a sensor's ranges, which are not points: save x, y and z as \
-         `points`, or give `columns` 0.. if each row is one point"
+         \"points\", or give `columns` 0.. if each row is one point"
     );
     let mut member = |name: &str| {
         let mut read = || {
@@ -79,19 +81,17 @@ pub fn npz(bytes: Bytes, options: &Options) -> Result<Contents> {
         "points" => Convention::Points,
         _ => Convention::Table,
     };
-    let mut contents = records.contents(convention, cuts, options)?;
-    if let (Body::Table(table), Some(weights)) = (&mut contents.body, weights) {
+    let mut table = records.table(convention, cuts, options)?;
+    if let Some(weights) = weights {
         table.weigh_by(weights);
     }
-    Ok(contents)
+    Ok(table.into_contents())
 }
 
 /// One weight for each of the points' rows: a list, or a row of weights for each stacked cloud.
 fn weights(mut array: Records, points: usize, cuts: Option<&Cuts>) -> Result<Records> {
-    let (width, first) = (
-        array.fields.len(),
-        array.fields.first().filter(|f| f.name.is_empty()),
-    );
+    let width = array.fields.len();
+    let first = array.fields.first().filter(|f| f.name.is_empty());
     let size = first
         .and_then(|field| field.scalar)
         .map_or(0, |scalar| scalar.kind.size());
@@ -113,15 +113,10 @@ fn offsets(array: &Records, points: usize) -> Result<Cuts> {
     let advice = format!(
         "`offsets` must be a list of whole numbers that rise from 0 to {points}, the number of points"
     );
-    let [
-        field @ Field {
-            scalar: Some(_), ..
-        },
-    ] = &array.fields[..]
-    else {
-        bail!("{advice}");
+    let values = match &array.fields[..] {
+        [field] if field.scalar.is_some() => array.column(field.clone())?,
+        _ => bail!("{advice}"),
     };
-    let values = array.column(field.clone())?;
     let rising = values.is_sorted() && values.iter().all(|value| value.fract() == 0.0);
     let spanning = (values.first(), values.last()) == (Some(&0.0), Some(&(points as f64)));
     ensure!(rising && spanning, "{}", advice);
@@ -182,14 +177,13 @@ fn array(mut bytes: Bytes) -> Result<(Records, Option<Cuts>)> {
         }
         _ => None,
     };
-    Ok((
-        Records {
-            bytes,
-            fields,
-            rows: rows.try_into()?,
-        },
-        cuts,
-    ))
+    let rows = rows.try_into()?;
+    let records = Records {
+        bytes,
+        fields,
+        rows,
+    };
+    Ok((records, cuts))
 }
 
 /// The header, and where the data starts.

@@ -28,7 +28,8 @@ pub struct Options {
     pub topic: Option<String>,
     /// The array to read from an `.npz`, in place of `points`.
     pub array: Option<String>,
-    /// Points to sample from a mesh's surface. `None` takes its stored vertices.
+    /// Points to sample from a mesh's surface. `None` takes its stored vertices, which is what
+    /// a message means by `vertices`.
     pub surface_points: Option<NonZeroUsize>,
     /// The format, in place of what the file's first bytes and name say.
     pub format: Option<Format>,
@@ -36,6 +37,8 @@ pub struct Options {
     pub delimiter: Option<Delimiter>,
     /// A table's decimal mark, in place of what its first rows suggest.
     pub decimal: Option<Decimal>,
+    #[doc(hidden)]
+    pub _non_exhaustive: crate::NonExhaustive,
 }
 
 impl Default for Options {
@@ -54,6 +57,7 @@ impl Default for Options {
             format: None,
             delimiter: None,
             decimal: None,
+            _non_exhaustive: crate::NonExhaustive,
         }
     }
 }
@@ -62,6 +66,7 @@ impl Default for Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[allow(missing_docs, reason = "the names say it")]
+#[non_exhaustive]
 pub enum Delimiter {
     #[cfg_attr(feature = "cli", value(alias = ","))]
     Comma,
@@ -79,6 +84,7 @@ pub enum Delimiter {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[allow(missing_docs, reason = "the names say it")]
+#[non_exhaustive]
 pub enum Decimal {
     #[cfg_attr(feature = "cli", value(alias = "."))]
     Point,

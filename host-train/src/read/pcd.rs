@@ -1,6 +1,5 @@
 //! The Point Cloud Library's PCD: text, binary and compressed.
 
-use super::columns::Convention;
 use super::file::Contents;
 use super::lines::{Lines, quoted, take_number};
 use super::records::{Doubles, Field, Records};
@@ -39,7 +38,8 @@ impl Member {
 
     fn fields(&self, start: u64, stride: u64) -> impl Iterator<Item = Field> {
         let scalar = Some(self.kind.little_endian());
-        Field::repeated(&self.name, scalar, self.count, start, stride)
+        let count = if self.is_padding() { 0 } else { self.count };
+        Field::repeated(&self.name, scalar, count, start, stride)
     }
 }
 
@@ -56,7 +56,7 @@ pub fn read(bytes: Bytes, options: &Options) -> Result<Contents> {
             quoted(other)
         ),
     };
-    records.contents(Convention::Named, None, options)
+    Ok(records.named(options)?.into_contents())
 }
 
 fn header(lines: &mut Lines) -> Result<Header> {
@@ -100,10 +100,8 @@ fn header(lines: &mut Lines) -> Result<Header> {
     );
     let fields = names.len();
     let types = types.unwrap_or(vec!["F".to_owned(); fields]);
-    let (sizes, counts) = (
-        sizes.unwrap_or(vec![4; fields]),
-        counts.unwrap_or(vec![1; fields]),
-    );
+    let sizes = sizes.unwrap_or(vec![4; fields]);
+    let counts = counts.unwrap_or(vec![1; fields]);
     ensure!(
         [types.len(), sizes.len(), counts.len()] == [fields; 3]
             && (names.iter().zip(&counts)).any(|(name, &count)| name != PADDING && count > 0),
@@ -124,13 +122,9 @@ fn header(lines: &mut Lines) -> Result<Header> {
             count: counts[place],
         })
     };
-    let members = names
-        .into_iter()
-        .enumerate()
-        .map(member)
-        .collect::<Result<_>>()?;
+    let members = names.into_iter().enumerate().map(member);
     Ok(Header {
-        members,
+        members: members.collect::<Result<_>>()?,
         points,
         encoding,
     })
@@ -174,13 +168,8 @@ fn text(header: &Header, lines: &mut Lines) -> Result<Records> {
             values.push(row[if is_padded { place } else { kept }])?;
         }
     }
-    let is_spent = lines.next_content()?.is_none();
-    ensure!(
-        is_spent,
-        "{}: there are more than the header's {} points",
-        lines.place(),
-        header.points
-    );
+    let points = header.points;
+    lines.check_end(&format!("there are more than the header's {points} points"))?;
     Ok(values.into_records(&names))
 }
 
@@ -189,9 +178,7 @@ fn binary(header: &Header, bytes: Bytes, mut start: u64) -> Result<Records> {
     bytes.check_holds(start, header.points, stride, "points")?;
     let mut fields = Vec::new();
     for member in &header.members {
-        if !member.is_padding() {
-            fields.extend(member.fields(start, stride));
-        }
+        fields.extend(member.fields(start, stride));
         start += member.size();
     }
     Ok(Records {
@@ -203,17 +190,11 @@ fn binary(header: &Header, bytes: Bytes, mut start: u64) -> Result<Records> {
 
 /// Two sizes, then LZF of one field after another.
 fn compressed(header: &Header, bytes: &Bytes, start: u64) -> Result<Records> {
-    let packed = bytes.number(start, Kind::U32)? as u64;
-    let unpacked = bytes.number(start + 4, Kind::U32)? as u64;
-    let members = header.members.iter();
-    let size = |padded: bool| {
-        let kept = members
-            .clone()
-            .filter(|member| padded || !member.is_padding());
-        kept.map(Member::size)
-            .sum::<u64>()
-            .saturating_mul(header.points)
-    };
+    let packed = bytes.count(start, Kind::U32)?;
+    let unpacked = bytes.count(start + 4, Kind::U32)?;
+    let stored =
+        |padded: bool| (header.members.iter()).filter(move |it| padded || !it.is_padding());
+    let size = |padded| (header.points).saturating_mul(stored(padded).map(Member::size).sum());
     // PCL leaves padding out, and other writers keep it.
     let padded = unpacked == size(true);
     ensure!(
@@ -232,10 +213,8 @@ fn compressed(header: &Header, bytes: &Bytes, start: u64) -> Result<Records> {
         data = whole.ok_or_else(|| error!("the compressed data from byte {start} is damaged"))?;
     }
     let (mut fields, mut start) = (Vec::new(), 0);
-    for member in members.filter(|member| padded || !member.is_padding()) {
-        if !member.is_padding() {
-            fields.extend(member.fields(start, member.size()));
-        }
+    for member in stored(padded) {
+        fields.extend(member.fields(start, member.size()));
         start += member.size() * header.points;
     }
     Ok(Records {

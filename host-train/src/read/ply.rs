@@ -46,12 +46,8 @@ pub fn read(bytes: Bytes, options: &Options) -> Result<Contents> {
             lines.number()
         );
     };
-    let names: Vec<&str> = vertex
-        .properties
-        .iter()
-        .filter(|p| p.length.is_none())
-        .map(|p| &p.name[..])
-        .collect();
+    let scalars = vertex.properties.iter().filter(|p| p.length.is_none());
+    let names: Vec<&str> = scalars.map(|p| &p.name[..]).collect();
     ensure!(
         !names.is_empty(),
         "its header, which ends at line {}, gives vertices no property",
@@ -153,7 +149,7 @@ fn kind(name: &str) -> Result<Kind> {
 impl Element {
     /// Reads one item, taking each value from `next`.
     fn read_item(&self, kept: &mut Kept, mut next: impl FnMut(Kind) -> Result<f64>) -> Result<()> {
-        let (is_vertex, is_face) = (self.name == "vertex", self.name == "face");
+        let is_vertex = self.name == "vertex";
         for property in &self.properties {
             let Some(length) = property.length else {
                 let value = next(property.kind)?;
@@ -163,20 +159,11 @@ impl Element {
                 continue;
             };
             let is_indices = property.name.starts_with("vertex_ind");
-            if is_indices && self.name == "tristrips" {
-                let count = whole(next(length)?)?;
-                kept.read_strips((0..count).map(|_| next(property.kind)))?;
-                continue;
-            }
-            let is_corners = is_face && is_indices;
-            for _ in 0..whole(next(length)?)? {
-                let value = next(property.kind)?;
-                if is_corners {
-                    kept.faces.corner(whole(value)?, kept.vertices)?;
-                }
-            }
-            if is_corners {
-                kept.faces.close();
+            let mut list = (0..whole(next(length)?)?).map(|_| next(property.kind));
+            match &self.name[..] {
+                "tristrips" if is_indices => kept.read_strips(list)?,
+                "face" if is_indices => kept.faces.add(list.map(|at| whole(at?)), kept.vertices)?,
+                _ => list.try_for_each(|value| value.map(drop))?,
             }
         }
         Ok(())
@@ -201,10 +188,7 @@ impl Kept {
                 && b != c
                 && c != a
             {
-                for corner in [a, b, c] {
-                    self.faces.corner(corner, self.vertices)?;
-                }
-                self.faces.close();
+                self.faces.add([a, b, c].map(Ok), self.vertices)?;
             }
             before = [before[1], Some(c)];
         }
@@ -213,10 +197,7 @@ impl Kept {
 }
 
 fn read_text(lines: &mut Lines, elements: &[Element], kept: &mut Kept) -> Result<()> {
-    for element in elements
-        .iter()
-        .filter(|element| !element.properties.is_empty())
-    {
+    for element in elements.iter().filter(|it| !it.properties.is_empty()) {
         if element.name == "vertex" {
             limits::check_cloud(kept.vertices, 3)?;
         }
@@ -239,13 +220,7 @@ fn read_text(lines: &mut Lines, elements: &[Element], kept: &mut Kept) -> Result
             );
         }
     }
-    let is_spent = lines.next_content()?.is_none();
-    ensure!(
-        is_spent,
-        "{}: there is more data than the header counts",
-        lines.place()
-    );
-    Ok(())
+    lines.check_end("there is more data than the header counts")
 }
 
 /// Returns the vertices' fields, if they can be read where they lie.
@@ -258,34 +233,22 @@ fn read_binary(
 ) -> Result<Option<Vec<Field>>> {
     let mut in_place = None;
     for element in elements {
-        let least: u64 = element
-            .properties
-            .iter()
-            .map(|p| p.length.unwrap_or(p.kind).size())
-            .sum();
-        bytes.check_holds(
-            offset,
-            element.count,
-            least,
-            &format!("items of {}", quoted(&element.name)),
-        )?;
-        if element
-            .properties
-            .iter()
-            .all(|property| property.length.is_none())
-        {
+        let properties = element.properties.iter();
+        let least: u64 = (properties
+            .clone()
+            .map(|p| p.length.unwrap_or(p.kind).size()))
+        .sum();
+        let items = format!("items of {}", quoted(&element.name));
+        bytes.check_holds(offset, element.count, least, &items)?;
+        if properties.clone().all(|p| p.length.is_none()) {
             if element.name == "vertex" {
                 let mut start = offset;
                 let field = |&Property { ref name, kind, .. }| {
+                    let field = Field::new(name, Some(Scalar { kind, big_endian }), start, least);
                     start += kind.size();
-                    Field::new(
-                        name,
-                        Some(Scalar { kind, big_endian }),
-                        start - kind.size(),
-                        least,
-                    )
+                    field
                 };
-                in_place = Some(element.properties.iter().map(field).collect());
+                in_place = Some(properties.map(field).collect());
             }
             offset += element.count * least;
             continue;

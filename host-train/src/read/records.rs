@@ -124,6 +124,8 @@ pub struct Table {
     /// With their own bytes, which in an archive are another array's.
     weights: Option<(Bytes, Field)>,
     cuts: Cuts,
+    /// The coordinates' names, if they have any.
+    pub columns: Vec<String>,
     /// If the rows are a sample of a mesh.
     pub sampling: Option<Sampling>,
 }
@@ -144,13 +146,18 @@ impl Records {
         }
     }
 
+    /// The table of a format that names its x, y and z, and has no cuts of its own.
+    pub fn named(self, options: &Options) -> Result<Table> {
+        self.table(Convention::Named, None, options)
+    }
+
     /// Chooses columns, and cuts the rows by the format's own `cuts`, or else as `options` say.
-    pub fn contents(
+    pub fn table(
         self,
         convention: Convention,
         cuts: Option<Cuts>,
         options: &Options,
-    ) -> Result<Contents> {
+    ) -> Result<Table> {
         let column = |f: &Field| Column {
             name: f.name.clone(),
             numeric: f.scalar.is_some(),
@@ -196,26 +203,16 @@ impl Records {
                 rows: self.rows,
             },
         };
-        let table = Table {
-            coordinates: selection
-                .coordinates
-                .iter()
-                .map(field)
-                .collect::<Result<_>>()?,
-            weights: selection
-                .weight
-                .as_ref()
-                .map(field)
-                .transpose()?
-                .map(|field| (self.bytes.clone(), field)),
+        let coordinates = selection.coordinates.iter().map(field);
+        let coordinates = coordinates.collect::<Result<_>>()?;
+        let weight = selection.weight.as_ref().map(field).transpose()?;
+        Ok(Table {
+            coordinates,
+            weights: weight.map(|field| (self.bytes.clone(), field)),
             bytes: self.bytes,
             cuts,
-            sampling: None,
-        };
-        Ok(Contents {
-            body: Body::Table(table),
             columns: selection.names(&columns),
-            triangles: 0,
+            sampling: None,
         })
     }
 
@@ -283,7 +280,10 @@ impl Records {
     fn cut_by_frame(&self, field: Field) -> Result<Cuts> {
         let (mut offsets, mut frames) = (vec![0], Frames::default());
         for (row, frame) in self.column(field)?.iter().enumerate() {
-            if frames.turns(*frame).with_context(|| format!("row {row}"))? {
+            if frames
+                .starts_cloud(*frame)
+                .with_context(|| format!("row {row}"))?
+            {
                 offsets.push(row);
             }
         }
@@ -293,6 +293,10 @@ impl Records {
 }
 
 impl Table {
+    pub fn into_contents(mut self) -> Contents {
+        Contents::new(std::mem::take(&mut self.columns), Body::Table(self))
+    }
+
     /// Takes the weights from the first field of `records`, which has as many rows.
     pub fn weigh_by(&mut self, records: Records) {
         self.weights = Some((records.bytes, records.fields[0].clone()));
@@ -316,10 +320,8 @@ impl Table {
         if index >= self.count() {
             return Ok(None);
         }
-        let (coordinates, weight) = (
-            &self.coordinates,
-            self.weights.as_ref().map(|(_, field)| field.clone()),
-        );
+        let coordinates = &self.coordinates;
+        let weight = self.weights.as_ref().map(|(_, field)| field.clone());
         let cloud = match self.cuts {
             Cuts::Offsets(ref at) => self.read(coordinates, weight, at[index]..at[index + 1]),
             Cuts::Even { rows, .. } => {
@@ -367,7 +369,7 @@ impl Table {
     {
         let (dims, (values, finite)) = (fields.len(), decode::<T>(&self.bytes, fields, rows)?);
         let is_kept = |row: usize| finite || T::all_finite(&values[row * dims..][..dims]);
-        let weights = weights.map(|weights| weights::narrow(weights, is_kept));
+        let weights = weights.map(|weights| weights::to_f32(weights, is_kept));
         Cloud::from_buffer(dims, values, weights, finite)
     }
 }
@@ -428,17 +430,12 @@ fn decode_block<T: Float>(
     let dims = fields.len();
     let last = first + out.len() / dims - 1;
     let start = fields.iter().map(|f| f.at(first)).fold(u64::MAX, u64::min);
-    let end = fields
-        .iter()
-        .map(|f| f.at(last) + f.size())
-        .fold(0, u64::max);
+    let end = (fields.iter()).fold(0, |end, f| end.max(f.at(last) + f.size()));
     let block = bytes.slice(start..end, scratch)?;
     for (place, field) in fields.iter().enumerate() {
         let scalar = field.scalar.expect("only numeric fields are chosen");
-        let (stored, out) = (
-            &block[(field.at(first) - start) as usize..],
-            &mut out[place..],
-        );
+        let stored = &block[(field.at(first) - start) as usize..];
+        let out = &mut out[place..];
         scalar.gather(stored, field.stride as usize, out, dims);
         if let Some((factor, offset)) = field.scaling {
             for value in out.iter_mut().step_by(dims) {

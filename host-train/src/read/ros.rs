@@ -1,8 +1,6 @@
 //! ROS 2's `sensor_msgs/PointCloud2` and `sensor_msgs/LaserScan`, from CDR.
 
 use super::Options;
-use super::columns::Convention;
-use super::file::Body;
 use super::limits;
 use super::records::{Doubles, Field, Records};
 use super::scalar::{Kind, Scalar};
@@ -90,20 +88,16 @@ impl MessageType {
         };
         // A driver with nothing to report may not even describe its fields.
         if records.fields.is_empty() && records.rows == 0 {
-            let dims = if options.columns.is_empty() {
-                3
-            } else {
-                options.columns.len()
+            let dims = match options.columns.len() {
+                0 => 3,
+                chosen => chosen,
             };
             return Cloud::new(dims, Vec::new(), None);
         }
-        let contents = records.contents(Convention::Named, None, options)?;
-        let Body::Table(table) = contents.body else {
-            unreachable!("records make a table");
-        };
+        let table = records.named(options)?;
         let cloud = table.cloud(0)?.context("the message holds no cloud")?;
         let cloud = cloud.with_frame(frame.filter(|_| !options.ignore_frame).map(Arc::new));
-        Ok(cloud.with_columns((!options.ignore_names).then(|| contents.columns.into())))
+        Ok(cloud.with_columns((!options.ignore_names).then(|| table.columns.into())))
     }
 }
 
@@ -136,21 +130,16 @@ impl PointCloud2<'_> {
             false => data.extend_from_slice(self.data),
         }
         let mut fields = Vec::new();
-        for PointField {
-            name,
-            offset,
-            datatype,
-            count,
-        } in self.fields
-        {
+        for field in self.fields {
             use Kind::*;
             let kinds = [I8, U8, I16, U16, I32, U32, F32, F64, I64, U64];
-            let kind = kinds.get(usize::from(datatype).wrapping_sub(1));
+            let kind = kinds.get(usize::from(field.datatype).wrapping_sub(1));
             let scalar = kind.map(|&kind| Scalar {
                 kind,
                 big_endian: self.is_bigendian,
             });
-            let (offset, count) = (u64::from(offset), u64::from(count.max(1)));
+            let (offset, count) = (u64::from(field.offset), u64::from(field.count.max(1)));
+            let name = field.name;
             limits::check_columns(fields.len() + count as usize)?;
             ensure!(
                 rows == 0 || offset + count * kind.map_or(0, |kind| kind.size()) <= step as u64,

@@ -1,7 +1,7 @@
 //! Some of a table's values, for judging columns whose names do not tell what they are.
 
-/// Values that make an order or a sign unlikely to be chance.
-pub const TELLING: usize = 8;
+/// The number of values that makes an order or a sign unlikely to be chance.
+pub const MIN_EVIDENCE: usize = 8;
 
 /// The greatest intensity or colour on the usual scales.
 const FULL_SCALES: [f64; 3] = [1.0, 255.0, 65535.0];
@@ -43,5 +43,5 @@ pub fn is_attribute(values: &[f64], axis: &[f64]) -> bool {
     };
     let keeps_to = |&full: &f64| outside(values, full) == 0 && 4 * outside(axis, full) > count;
     count >= 2 && is_whole(values) && !is_whole(axis)
-        || count >= TELLING && FULL_SCALES.iter().any(keeps_to)
+        || count >= MIN_EVIDENCE && FULL_SCALES.iter().any(keeps_to)
 }

@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 /// A cloud of a [`Set`].
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Entry {
     /// What to call it, such as `scans.npz#12`. [`cloud`](super::cloud) reads it by this name.
     pub name: String,

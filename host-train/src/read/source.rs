@@ -151,6 +151,11 @@ impl Bytes {
             .value(self.slice(place, &mut Vec::new())?))
     }
 
+    /// The same, for a count or an offset.
+    pub fn count(&self, start: u64, kind: Kind) -> Result<u64> {
+        Ok(self.number(start, kind)? as u64)
+    }
+
     pub fn into_memory(self) -> Result<Self> {
         match self {
             Self::File(..) => Ok(unpack(self.reader(0))?.into()),

@@ -3,7 +3,7 @@
 use super::file::Clouds;
 use super::source::STDIN;
 use crate::Cloud;
-use crate::error::{Context, Result, bail, ensure, error};
+use crate::error::{Context, Kind, Result, bail, ensure, error};
 use std::fs::File;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -126,33 +126,34 @@ fn missing(path: &Path) -> crate::Error {
         }
         None => String::new(),
     };
-    error!("there is no file or folder {}{hint}", path.display())
+    let message = format!("there is no file or folder {}{hint}", path.display());
+    crate::Error::new(Kind::Io(ErrorKind::NotFound), message)
 }
 
-/// Mends each part of the path in turn.
+/// Repairs each part of the path in turn.
 fn nearest_path(path: &Path) -> Option<PathBuf> {
-    let mut mended = PathBuf::new();
+    let mut repaired = PathBuf::new();
     for part in path {
-        if mended.join(part).exists() {
-            mended.push(part);
+        if repaired.join(part).exists() {
+            repaired.push(part);
             continue;
         }
-        let entries = Path::new(".").join(&mended).read_dir().ok()?.flatten();
+        let entries = Path::new(".").join(&repaired).read_dir().ok()?.flatten();
         let names: Vec<String> = entries.flat_map(|e| e.file_name().into_string()).collect();
-        mended.push(nearest(&part.to_string_lossy(), &names)?);
+        repaired.push(nearest(&part.to_string_lossy(), &names)?);
     }
-    (mended != path).then_some(mended)
+    (repaired != path).then_some(repaired)
 }
 
-/// The name that `typed` is most likely a slip for: a near spelling, or another extension.
+/// The name that `typed` is most likely a typo of: a near spelling, or another extension.
 fn nearest<'a>(typed: &str, names: &'a [String]) -> Option<&'a String> {
     let typed = typed.to_lowercase();
     let stem = |name: &str| Path::new(name).file_stem().map(ToOwned::to_owned);
-    let slips = |name: &'a String| {
+    let typos = |name: &'a String| {
         let lower = name.to_lowercase();
         let edits = strsim::osa_distance(&typed, &lower);
         let near = edits <= (typed.len() / 4).clamp(1, 3) || stem(&typed) == stem(&lower);
         near.then_some((edits, name))
     };
-    names.iter().filter_map(slips).min().map(|(_, name)| name)
+    names.iter().filter_map(typos).min().map(|(_, name)| name)
 }

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 /// What some clouds hold, pooled. It keeps no points, so it suits logs of any length.
 #[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Summary {
     /// Clouds added.
     pub clouds: usize,
@@ -55,9 +56,9 @@ impl Summary {
         if let (Some(centroid), Some(extent)) = (cloud.centroid(), cloud.extent()) {
             let mass = cloud.mass();
             self.mass += mass;
-            let share = mass / self.mass;
+            let fraction = mass / self.mass;
             let (min, max) = extent.into_iter().unzip();
-            merge(&mut self.centroid, centroid, |a, b| a + (b - a) * share);
+            merge(&mut self.centroid, centroid, |a, b| a + (b - a) * fraction);
             merge(&mut self.min, min, f64::min);
             merge(&mut self.max, max, f64::max);
         }

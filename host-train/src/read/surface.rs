@@ -244,8 +244,8 @@ fn step(from: Point, to: Point) -> Point {
     [0, 1, 2].map(|axis| to[axis] - from[axis])
 }
 
-fn between(from: Point, to: Point, share: f64) -> Point {
-    [0, 1, 2].map(|axis| from[axis] + share * (to[axis] - from[axis]))
+fn between(from: Point, to: Point, fraction: f64) -> Point {
+    [0, 1, 2].map(|axis| from[axis] + fraction * (to[axis] - from[axis]))
 }
 
 fn squared_distance(a: Point, b: Point) -> f64 {

@@ -2,7 +2,7 @@
 //! their values suggest something else.
 
 use super::columns::Convention;
-use super::sample::{self, Sample, TELLING, finite};
+use super::sample::{self, MIN_EVIDENCE, Sample, finite};
 use crate::error::{Result, ensure};
 use std::ops::Range;
 
@@ -29,24 +29,16 @@ pub fn check(
         "its rows of {width} numbers look like a grid of depths or ranges, whose field of view is \
          unknown: save its points as x, y and z, or give {all} if each row is one point"
     );
+    let kept = match convention {
+        Convention::FirstThree => 3,
+        _ => width,
+    };
     ensure!(
         !starts_with_counter(columns, convention),
         "its columns have no names, and the first looks like a time or a serial number: give {} \
          to leave it out, or {} to keep it",
-        flag(
-            1..if convention == Convention::FirstThree {
-                4
-            } else {
-                width
-            }
-        ),
-        flag(
-            0..if convention == Convention::FirstThree {
-                3
-            } else {
-                width
-            }
-        )
+        flag(1..width.min(kept + 1)),
+        flag(0..kept)
     );
     ensure!(
         convention == Convention::FirstThree || !has_attributes(columns, convention),
@@ -81,7 +73,7 @@ fn is_grid(sample: &Sample, convention: Convention) -> bool {
 
 fn starts_with_counter(columns: &[Vec<f64>], convention: Convention) -> bool {
     let (first, second) = (&columns[0], &columns[1]);
-    if finite(first).count() < TELLING || !sample::never_falls(first) {
+    if finite(first).count() < MIN_EVIDENCE || !sample::never_falls(first) {
         return false;
     }
     let numbers_rows = sample::is_whole(first) && !sample::is_whole(second);
@@ -109,7 +101,7 @@ fn has_attributes(columns: &[Vec<f64>], convention: Convention) -> bool {
                 |axis: &Vec<f64>| 4 * finite(axis).filter(|&x| x < 0.0).count() > axis.len();
             axes.clone().count() >= 2
                 || axes.into_iter().any(is_signed)
-                || values.len() >= TELLING && sample::rises_strictly(values)
+                || values.len() >= MIN_EVIDENCE && sample::rises_strictly(values)
         }
     };
     columns.len() <= WIDE

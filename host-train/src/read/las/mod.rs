@@ -4,7 +4,6 @@ mod system;
 mod times;
 mod wkt;
 
-use super::columns::Convention;
 use super::file::{Body, Contents};
 use super::records::{Field, Records};
 use super::scalar::Kind;
@@ -34,10 +33,9 @@ const NOISE: [u8; 2] = [7, 18];
 const SHORTEST_HEADER: u64 = 227;
 
 pub fn read(mut bytes: Bytes, options: &Options) -> Result<Contents> {
-    let whole = |at, kind| bytes.number(at, kind).map(|value| value as u64);
-    let (mut start, mut stride) = (whole(96, Kind::U32)?, whole(105, Kind::U16)?);
-    let points = match whole(107, Kind::U32)? {
-        0 if whole(25, Kind::U8)? >= 4 => whole(247, Kind::U64)?,
+    let (mut start, mut stride) = (bytes.count(96, Kind::U32)?, bytes.count(105, Kind::U16)?);
+    let points = match bytes.count(107, Kind::U32)? {
+        0 if bytes.count(25, Kind::U8)? >= 4 => bytes.count(247, Kind::U64)?,
         legacy => legacy,
     };
     ensure!(
@@ -50,17 +48,15 @@ pub fn read(mut bytes: Bytes, options: &Options) -> Result<Contents> {
     );
     let mut scalings = Vec::new();
     for at in [131, 139, 147] {
-        let (factor, offset) = (
-            bytes.number(at, Kind::F64)?,
-            bytes.number(at + 24, Kind::F64)?,
-        );
+        let factor = bytes.number(at, Kind::F64)?;
+        let offset = bytes.number(at + 24, Kind::F64)?;
         ensure!(
             factor.is_normal() && offset.is_finite(),
             "byte {at} gives a scale of {factor} and an offset of {offset}"
         );
         scalings.push((factor, offset));
     }
-    let (format, records) = (whole(104, Kind::U8)?, records(&bytes)?);
+    let (format, records) = (bytes.count(104, Kind::U8)?, records(&bytes)?);
     let system = match options.ignore_frame {
         true => None,
         false => system::read(&bytes, &records)?,
@@ -81,26 +77,21 @@ pub fn read(mut bytes: Bytes, options: &Options) -> Result<Contents> {
         scaling: Some(scaling),
         ..field(name, Kind::I32, at)
     };
-    let mut fields: Vec<Field> = [("x", 0), ("y", 4), ("z", 8)]
-        .into_iter()
-        .zip(scalings)
-        .map(axis)
-        .collect();
+    let axes = [("x", 0), ("y", 4), ("z", 8)].into_iter().zip(scalings);
+    let mut fields: Vec<Field> = axes.map(axis).collect();
     fields.push(field("intensity", Kind::U16, 12));
     let invalid = match options.keep_invalid {
         true => Vec::new(),
         false => invalid_rows(&bytes, start, points, stride, format & 63 >= 6)?,
     };
     let rows = points.try_into()?;
-    let contents = Records {
+    let records = Records {
         bytes,
         fields,
         rows,
-    }
-    .contents(Convention::Named, None, options)?;
-    let Body::Table(table) = contents.body else {
-        unreachable!("records make a table");
     };
+    let table = records.named(options)?;
+    let columns = table.columns.clone();
     let frame = system.map(|system| Arc::new(Frame::Map(system)));
     let (count, mut first) = (table.count(), 0);
     let clouds = (0..count).map(move |index| {
@@ -119,10 +110,7 @@ pub fn read(mut bytes: Bytes, options: &Options) -> Result<Contents> {
         }
         Ok(cloud.with_frame(frame.clone()))
     });
-    Ok(Contents {
-        body: Body::stream(clouds, Some(count)),
-        ..contents
-    })
+    Ok(Contents::new(columns, Body::stream(clouds, Some(count))))
 }
 
 /// The rows of the points that are withheld or classed as noise, in order. Point formats from 6 on
@@ -170,19 +158,12 @@ impl Record {
 /// The records before the points, and in version 1.4 the extended ones after them. Writers miscount
 /// them, so each list ends at the first that does not fit.
 fn records(bytes: &Bytes) -> Result<Vec<Record>> {
-    let whole = |at, kind| bytes.number(at, kind).map(|value| value as u64);
-    let (header, points) = (whole(94, Kind::U16)?, whole(96, Kind::U32)?);
-    let mut lists = vec![(
-        header..points.min(bytes.len()),
-        whole(100, Kind::U32)?,
-        Kind::U16,
-    )];
-    if whole(25, Kind::U8)? >= 4 && header >= 375 {
-        lists.push((
-            whole(235, Kind::U64)?..bytes.len(),
-            whole(243, Kind::U32)?,
-            Kind::U64,
-        ));
+    let (header, points) = (bytes.count(94, Kind::U16)?, bytes.count(96, Kind::U32)?);
+    let before = header..points.min(bytes.len());
+    let mut lists = vec![(before, bytes.count(100, Kind::U32)?, Kind::U16)];
+    if bytes.count(25, Kind::U8)? >= 4 && header >= 375 {
+        let after = bytes.count(235, Kind::U64)?..bytes.len();
+        lists.push((after, bytes.count(243, Kind::U32)?, Kind::U64));
     }
     let mut records = Vec::new();
     for (mut room, count, length) in lists {
@@ -191,10 +172,10 @@ fn records(bytes: &Bytes) -> Result<Vec<Record>> {
             if start > room.end {
                 break;
             }
-            room.start = start.saturating_add(whole(at + 20, length)?);
+            room.start = start.saturating_add(bytes.count(at + 20, length)?);
             records.push(Record {
                 user: bytes.slice(at + 2..at + 18, &mut Vec::new())?.to_vec(),
-                id: whole(at + 18, Kind::U16)? as u16,
+                id: bytes.count(at + 18, Kind::U16)? as u16,
                 data: start..room.start.min(room.end),
             });
         }
@@ -283,7 +264,7 @@ fn chunks(bytes: &Bytes, start: u64, mut points: u64, laszip: &LazVlr) -> Result
         "bytes of compressed points",
     )?;
     let damaged = || format!("the table of chunks at byte {table} is damaged or cut short");
-    let count = bytes.number(table + 4, Kind::U32)? as u64;
+    let count = bytes.count(table + 4, Kind::U32)?;
     ensure!(
         count <= table.saturating_sub(at) / laszip.items_size() + 1,
         "{}",

@@ -1,6 +1,6 @@
 //! Tables of text: XYZ, PTS, CSV and TSV, as programs and people save them.
 //!
-//! The first rows settle the delimiter, the header and the decimal mark. The rest then streams.
+//! The first rows decide the delimiter, the header and the decimal mark. The rest then streams.
 
 mod layout;
 mod number;
@@ -47,11 +47,7 @@ pub fn table(source: Source, convention: Convention, options: &Options) -> Resul
         clouds: 0,
     };
     let clouds = std::iter::from_fn(move || cutter.next_cloud().transpose());
-    Ok(Contents {
-        body: Body::stream(clouds, count),
-        columns,
-        triangles: 0,
-    })
+    Ok(Contents::new(columns, Body::stream(clouds, count)))
 }
 
 /// Groups rows into clouds: by frame, by window, or all in one.
@@ -95,7 +91,7 @@ impl Cutter {
     fn add_row(&mut self) -> Result<Option<Cloud>> {
         let mut finished = None;
         if let Some(frame) = self.selection.frame
-            && self.frames.turns(self.row[frame])?
+            && self.frames.starts_cloud(self.row[frame])?
         {
             finished = Some(self.take()?);
         }
@@ -142,7 +138,7 @@ impl Cutter {
                 .all(|x| x.is_finite())
         };
         let weights = std::mem::take(&mut self.weights);
-        let weights = (self.selection.weight).map(|_| weights::narrow(&weights, is_kept));
+        let weights = (self.selection.weight).map(|_| weights::to_f32(&weights, is_kept));
         Cloud::new(dims, coordinates, weights)
     }
 }

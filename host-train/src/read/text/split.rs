@@ -150,7 +150,7 @@ pub fn detect(lines: &mut Lines, decimal_commas: bool) -> Result<Delimiter> {
         Delimiter::Space => holds(b' ') || holds(b'\t'),
         _ => holds(delimiter.byte()),
     });
-    // With no rival, one row of numbers settles it.
+    // If no other delimiter fits, one row of numbers is enough.
     if let [only] = rivals[..]
         && (only == Delimiter::Space || score(&sample[sample.len() - 1..], only, false) > 0)
     {
