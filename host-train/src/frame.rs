@@ -3,7 +3,7 @@
 use crate::error::{Result, bail};
 use std::fmt;
 
-/// The way on from every refusal.
+/// The advice that ends every error about frames.
 pub const IGNORE: &str = "add `ignore_frame` to take the coordinates as they are stored";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -108,8 +108,8 @@ impl System {
     }
 }
 
-fn is_near(a: f64, b: f64, share: f64) -> bool {
-    (a - b).abs() <= share * a.abs()
+fn is_near(a: f64, b: f64, tolerance: f64) -> bool {
+    (a - b).abs() <= tolerance * a.abs()
 }
 
 impl fmt::Display for Frame {

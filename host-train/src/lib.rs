@@ -7,9 +7,11 @@
 //! | read a cloud, or a set one cloud at a time | [`read::cloud`], [`read::set`] |
 //! | make a cloud from your own numbers | [`Cloud::new`] |
 //! | compare a pair, a list or a whole set, and see where clouds differ | [`compare::Comparer`] |
+//! | enrol references, and find the nearest | [`gallery`] |
 //! | learn what is normal, and watch a log | [`monitor`] |
 //! | draw the result | [`plot`] |
-//! | train a model, measure it, and write it as source | [`train`], [`eval`], [`export`] |
+//! | train a model, measure it, and write it as source | `train`, [`eval`], [`export`] |
+//! | talk to a board | `device` |
 //!
 //! ```
 //! use cloudgap::compare::{Comparer, Options};
@@ -29,15 +31,28 @@
 //! assert!(result.verdict.is_some_and(|verdict| verdict.changed && verdict.decided));
 //! # Ok::<(), cloudgap::Error>(())
 //! ```
-
-#![cfg_attr(
-    not(feature = "cli"),
-    allow(
-        dead_code,
-        unused_imports,
-        reason = "some helpers serve only optional modules"
-    )
-)]
+//!
+//! # Cargo features
+//!
+//! With `default-features = false`, the library reads, compares, searches, monitors and exports,
+//! and it uses trained models. The features add the rest.
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `train` | training, fitting a GPW map to each pair, and explaining a GPW distance |
+//! | `device` | the serial link to a board |
+//! | `cli` (the default) | the `cloudgap` command, with `train` and `device` |
+//! | `cuda` | training on an NVIDIA GPU |
+//!
+//! # Options, errors and progress
+//!
+//! End each options literal with `..Options::default()`, because later versions may add fields.
+//!
+//! Whatever fails returns an [`Error`]. Its [`kind`](Error::kind) is for programs to act on, and
+//! its message names the cause and any option that would help.
+//!
+//! The library never prints. Run long work inside [`progress::follow`] to hear how far it has
+//! come, or to cancel it.
 
 mod buffer;
 pub mod cloud;
@@ -72,3 +87,12 @@ pub mod train;
 
 pub use cloud::Cloud;
 pub use error::{Error, Result};
+
+use private::NonExhaustive;
+
+mod private {
+    /// The type of an option struct's hidden last field. Callers cannot name it, so they end their
+    /// literals with `..Default::default()`, and a new option breaks none of them.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct NonExhaustive;
+}

@@ -160,7 +160,10 @@ mod tests {
             let wall = [0.0, 0.0, 3.0 * unit];
             for depth in [0.0, 0.0005 * unit] {
                 for outliers in [&[][..], &[[1e7; 3]; 3]] {
-                    assert_eq!(origin_of(wall, [unit, unit, depth], outliers, seed), [0.0; 3]);
+                    assert_eq!(
+                        origin_of(wall, [unit, unit, depth], outliers, seed),
+                        [0.0; 3]
+                    );
                 }
             }
         }
@@ -192,7 +195,10 @@ mod tests {
             for_comparing(&probes(&cloud, FEW_PROBES).unwrap().0)
         };
         assert_eq!(of(&[5e6, 5e6 + 0.1, 0.0]), [5e6]);
-        assert_eq!(of(&[5e6, 5e6 + 0.1, 5e6 + 0.2, 5e6 + 0.3, 9e9]), [5e6 + 0.2]);
+        assert_eq!(
+            of(&[5e6, 5e6 + 0.1, 5e6 + 0.2, 5e6 + 0.3, 9e9]),
+            [5e6 + 0.2]
+        );
         assert_eq!(of(&[1.0, 2.0, 3.0, 4.0, 9e9]), [0.0]);
     }
 }

@@ -52,39 +52,71 @@ impl<F: Fn(Report) -> ControlFlow<()> + Send + Sync> Progress for F {
 
 /// Runs `work`, and tells `progress` of each long task that it starts from this thread.
 pub fn follow<T>(progress: impl Progress + 'static, work: impl FnOnce() -> T) -> T {
-    struct Restore(Option<Arc<dyn Progress>>);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            FOLLOWER.set(self.0.take());
-        }
-    }
     let _restore = Restore(FOLLOWER.replace(Some(Arc::new(progress))));
     work()
 }
 
+/// Puts this thread's earlier follower back when it is dropped.
+struct Restore(Option<Arc<dyn Progress>>);
+
+impl Drop for Restore {
+    fn drop(&mut self) {
+        FOLLOWER.set(self.0.take());
+    }
+}
+
 /// Counts a task's steps for whoever follows it. The default is followed by nobody.
 #[derive(Default)]
-pub struct Task {
-    follower: Option<Arc<dyn Progress>>,
+pub struct Task(Option<Arc<Counter>>);
+
+struct Counter {
+    follower: Arc<dyn Progress>,
     name: &'static str,
     done: AtomicU64,
     total: AtomicU64,
 }
 
+impl Counter {
+    fn count(&self, steps: usize, note: &str) -> ControlFlow<()> {
+        self.follower.advance(Report {
+            task: self.name,
+            done: self.done.fetch_add(steps as u64, Relaxed) + steps as u64,
+            total: self.total.load(Relaxed),
+            note,
+        })
+    }
+}
+
+/// A task inside this one repeats this one's count, so that it can be cancelled too.
+impl Progress for Counter {
+    fn advance(&self, _: Report) -> ControlFlow<()> {
+        self.count(0, "")
+    }
+}
+
 impl Task {
     /// Starts a task of `total` steps.
     pub fn start(name: &'static str, total: usize) -> Self {
-        Self {
-            follower: FOLLOWER.with_borrow(Clone::clone),
-            name,
-            done: 0.into(),
-            total: (total as u64).into(),
-        }
+        Self(FOLLOWER.with_borrow(Clone::clone).map(|follower| {
+            Arc::new(Counter {
+                follower,
+                name,
+                done: 0.into(),
+                total: (total as u64).into(),
+            })
+        }))
+    }
+
+    /// Until the result is dropped, tasks that start on this thread are part of this one.
+    pub(crate) fn enter(&self) -> impl Drop + use<> {
+        Restore(FOLLOWER.replace(self.0.clone().map(|counter| counter as _)))
     }
 
     /// Adds steps that are still to come.
     pub fn extend(&self, steps: usize) {
-        self.total.fetch_add(steps as u64, Relaxed);
+        if let Some(counter) = &self.0 {
+            counter.total.fetch_add(steps as u64, Relaxed);
+        }
     }
 
     /// Counts steps that are done. Fails if the follower cancels.
@@ -94,22 +126,15 @@ impl Task {
 
     /// As [`Task::advance`], with news.
     pub fn report(&self, steps: usize, note: &str) -> Result<()> {
-        let Some(follower) = &self.follower else {
-            return Ok(());
-        };
-        let report = Report {
-            task: self.name,
-            done: self.done.fetch_add(steps as u64, Relaxed) + steps as u64,
-            total: self.total.load(Relaxed),
-            note,
-        };
-        ensure!(follower.advance(report).is_continue(), Cancelled: "{} was cancelled", self.name);
+        if let Some(counter) = &self.0 {
+            ensure!(counter.count(steps, note).is_continue(), Cancelled: "{} was cancelled", counter.name);
+        }
         Ok(())
     }
 }
 
 impl Drop for Task {
     fn drop(&mut self) {
-        self.follower.iter().for_each(|follower| follower.finish());
+        self.0.iter().for_each(|counter| counter.follower.finish());
     }
 }

@@ -20,7 +20,7 @@ pub struct Sampling {
 
 impl Sampling {
     /// The most by which a distance from the sample can differ from the one from the surface,
-    /// where a `share` of the mass moves.
+    /// where the fraction `share` of the mass moves.
     pub fn error(&self, metric: Metric, share: f32) -> f64 {
         let error = match metric.ground_cost() {
             Some(_) => (self.rms / f64::from(share).sqrt()).min(self.longest),
@@ -41,7 +41,7 @@ impl Sampling {
     }
 
     /// The limits once both the surface and the sample have been through `recipe`. A budget of
-    /// points is the user's own choice of a stand-in, and adds nothing.
+    /// points is the user's own choice, so it adds no error.
     pub fn after(mut self, recipe: &Recipe) -> Self {
         let mut stretch = 1.0_f64;
         for step in recipe.steps() {

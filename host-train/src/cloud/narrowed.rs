@@ -105,6 +105,7 @@ impl Narrowed {
     }
 
     /// Without its points of zero weight.
+    #[cfg(feature = "train")]
     pub(crate) fn without_weightless(&self) -> std::borrow::Cow<'_, Self> {
         let Some(weights) = self.weights.as_ref().filter(|all| all.contains(&0.0)) else {
             return std::borrow::Cow::Borrowed(self);

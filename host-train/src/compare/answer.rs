@@ -10,7 +10,7 @@ use cloudgap_core::transport::{Error, Stop, typical_length};
 /// With a threshold still undecided, a solver goes on to this tolerance by default.
 const CLOSE_CALL_TOLERANCE: f32 = 1e-3;
 
-impl Comparer<'_> {
+impl Comparer {
     pub(super) fn answer(&self, pair: [&Prepared; 2]) -> Result<Answer> {
         self.answer_by(pair, |placed| self.answer_placed(placed))
     }
@@ -33,19 +33,19 @@ impl Comparer<'_> {
         Task {
             placed,
             metric: self.metric,
-            options: self.options,
+            options: self.options(),
             threshold,
-            tolerance: self.options.tolerance,
+            tolerance: self.options().tolerance,
         }
     }
 
     pub(super) fn answer_placed(&self, placed: [&Placed; 2]) -> Result<Answer> {
         // Small clouds are solved in full, since that is quick and gives their distance too.
         let is_large = placed[0].len().saturating_mul(placed[1].len()) > QUICK_PAIRS;
-        let can_stop = is_large && self.solver.tolerance().is_some();
-        let threshold = self.options.threshold.filter(|_| can_stop);
+        let can_stop = is_large && self.solver().tolerance().is_some();
+        let threshold = self.options().threshold.filter(|_| can_stop);
         let task = self.task(placed, threshold.map(|threshold| threshold as f32));
-        let mut found = self.solver.solve(&task, None)?;
+        let mut found = self.solver().solve(&task, None)?;
         if !found.converged
             && task
                 .threshold
@@ -56,21 +56,25 @@ impl Comparer<'_> {
                 let distance = f32::NAN;
                 return Ok(Answer { distance, ..early });
             }
-            // It stopped on a margin that the widening takes away.
-            found = self.solver.solve(&self.task(placed, None), None)?;
+            // Its bounds decided the threshold, but no longer do once they are widened.
+            found = self.solver().solve(&self.task(placed, None), None)?;
         }
         self.finish(found, placed)
     }
 
-    /// [`proven`](Self::proven), after a closer look if that may decide the threshold.
+    /// [`proven`](Self::proven), after a solve to a finer tolerance if that may decide the threshold.
     pub(super) fn finish(&self, mut found: Answer, placed: [&Placed; 2]) -> Result<Answer> {
         let answer = self.proven(found, placed)?;
         let is_open = |&threshold: &f64| answer.exceeds(threshold).is_none();
         let can_narrow = found.converged
-            && (self.solver.tolerance().is_some() && self.options.tolerance.is_none())
+            && (self.solver().tolerance().is_some() && self.options().tolerance.is_none())
             && self.sampling_error(placed) == 0.0
             && !Stop::at(CLOSE_CALL_TOLERANCE).is_converged(found.bounds, 0.0);
-        let Some(threshold) = self.options.threshold.filter(|t| can_narrow && is_open(t)) else {
+        let Some(threshold) = self
+            .options()
+            .threshold
+            .filter(|t| can_narrow && is_open(t))
+        else {
             return Ok(answer);
         };
         // The bound that is nearer to deciding must clear the widening too.
@@ -80,7 +84,7 @@ impl Comparer<'_> {
             tolerance: Some(CLOSE_CALL_TOLERANCE),
             ..self.task(placed, Some(aim.max(0.0)))
         };
-        let closer = self.solver.solve(&task, None)?;
+        let closer = self.solver().solve(&task, None)?;
         found.bounds.lower = found.bounds.lower.max(closer.bounds.lower);
         found.bounds.upper = found.bounds.upper.min(closer.bounds.upper);
         found.distance = found.bounds.clamp(found.distance);
@@ -89,21 +93,22 @@ impl Comparer<'_> {
         self.proven(found, placed)
     }
 
-    /// With bounds that hold for the clouds before they were sampled and narrowed, and that are no
-    /// weaker than the gap between the means. It has converged only if those bounds meet the tolerance.
+    /// With bounds that hold for the clouds before they were sampled and converted to `f32`, and
+    /// that are no weaker than the distance between the means. It has converged only if those
+    /// bounds meet the tolerance.
     fn proven(&self, found: Answer, placed: [&Placed; 2]) -> Result<Answer> {
         let sampling = self.sampling_error(placed);
-        let mut answer = found.widened(self.solver.rounding(placed) + sampling);
-        if let Some(default) = self.solver.tolerance().filter(|_| found.converged) {
-            let stop = Stop::at(self.options.tolerance.unwrap_or(default));
+        let mut answer = found.widened(self.solver().rounding(placed) + sampling);
+        if let Some(default) = self.solver().tolerance().filter(|_| found.converged) {
+            let stop = Stop::at(self.options().tolerance.unwrap_or(default));
             if !stop.is_converged(answer.bounds, 0.0) {
                 let [was, is] = [found, answer].map(|it| it.bounds.upper - it.bounds.lower);
                 let length = typical_length(&placed[0].view()?, &placed[1].view()?);
                 answer.converged = is - was <= Stop::FLOOR * length.max(answer.bounds.upper);
             }
         }
-        let moves_all = self.options.share.is_none_or(|share| share == 1.0);
-        let is_as_given = !self.options.yaw && self.solver.step().is_none();
+        let moves_all = self.options().share.is_none_or(|share| share == 1.0);
+        let is_as_given = !self.options().yaw && self.solver().step().is_none();
         let is_loose = answer.bounds.lower < (1.0 - Stop::FLOOR) * answer.bounds.upper;
         if self.metric.ground_cost().is_some() && moves_all && is_as_given && is_loose {
             let gap = f64::from(placed[0].mean()?.gap(placed[1].mean()?));
@@ -113,17 +118,17 @@ impl Comparer<'_> {
         Ok(answer)
     }
 
-    /// The most that a distance can owe to the samples that stand for meshes.
+    /// The most that sampling meshes can have changed the distance.
     fn sampling_error(&self, placed: [&Placed; 2]) -> f64 {
         let samples = placed.into_iter().filter_map(Placed::sampling);
         samples.fold(0.0, |sum, sampling| {
-            let is_stretched = self.solver.step().is_some();
+            let is_stretched = self.solver().step().is_some();
             let sampling = if is_stretched {
                 sampling.unbounded()
             } else {
                 sampling
             };
-            sum + sampling.error(self.metric, self.options.share.unwrap_or(1.0))
+            sum + sampling.error(self.metric, self.options().share.unwrap_or(1.0))
         })
     }
 }

@@ -2,8 +2,8 @@
 
 use super::prepared::Prepared;
 use super::{Comparer, Comparison, PairList, Row};
-use crate::error::{Context, Result};
-use crate::read;
+use crate::error::{Context, Kind, Result};
+use crate::{progress, read};
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -14,14 +14,15 @@ use std::time::{Duration, Instant};
 const KEPT_BYTES: usize = 2 << 30;
 
 /// A thread takes about this much work at a time, so that quick pairs do not queue for locks.
-const TURN: Duration = Duration::from_micros(500);
+const BATCH_TIME: Duration = Duration::from_micros(500);
 
-impl Comparer<'_> {
+impl Comparer {
     /// Compares every pair of `list` on all cores. Each result goes to `describe`, still on all
     /// cores, and what that returns goes to `report`, in the list's order.
     ///
     /// A pair that fails gives an error, and the rest go on. An error from `report` ends the
-    /// run. Each cloud is read once, and kept only until its last row.
+    /// run, and so does cancelling its [`progress`]. Each cloud is read once, and kept only until
+    /// its last row.
     ///
     /// ```
     /// use cloudgap::compare::{Comparer, Options, PairList};
@@ -50,9 +51,12 @@ impl Comparer<'_> {
         let (clouds, pairs) = CloudCache::new(self, list, reading);
         let compare = |row: usize| {
             let [a, b] = pairs[row].map(|slot| clouds.take(slot));
-            let result = a.and_then(|a| self.compare_prepared([&a, &*b?]));
-            describe(&list.rows[row], result)
+            match a.and_then(|a| self.compare_prepared([&a, &*b?])) {
+                Err(error) if error.kind() == Kind::Cancelled => Err(error),
+                result => Ok(describe(&list.rows[row], result)),
+            }
         };
+        let task = progress::Task::start("comparing", pairs.len());
         let taken = AtomicUsize::new(0);
         let queue = Mutex::new(Queue {
             next: 0,
@@ -60,18 +64,23 @@ impl Comparer<'_> {
             report,
         });
         let work = || -> Result<()> {
-            let mut rows = 1;
+            let (mut rows, _inside) = (1, task.enter());
             loop {
                 let (first, began) = (taken.fetch_add(rows, Relaxed), Instant::now());
                 if first >= pairs.len() {
                     return Ok(());
                 }
-                let results = (first..pairs.len()).take(rows).map(compare).collect();
-                rows = match began.elapsed() < TURN {
+                let results: Result<Vec<T>> =
+                    (first..pairs.len()).take(rows).map(compare).collect();
+                rows = match began.elapsed() < BATCH_TIME {
                     true => (2 * rows).min(64),
                     false => 1,
                 };
-                let reported = lock(&queue).add(first, results);
+                let reported = results.and_then(|results| {
+                    let (mut queue, count) = (lock(&queue), results.len());
+                    queue.add(first, results)?;
+                    task.advance(count)
+                });
                 reported.inspect_err(|_| taken.store(pairs.len(), Relaxed))?;
             }
         };
@@ -110,7 +119,7 @@ impl<T, F: FnMut(T) -> Result<()>> Queue<T, F> {
 
 /// The clouds that a list names.
 struct CloudCache<'a> {
-    comparer: &'a Comparer<'a>,
+    comparer: &'a Comparer,
     reading: &'a read::Options,
     slots: Vec<Mutex<Slot>>,
     /// For the files that hold many clouds.
@@ -185,7 +194,7 @@ impl<'a> CloudCache<'a> {
             true => lock(&self.files).cloud(path)?,
             false => read::cloud(path, self.reading)?,
         };
-        let prepared = Prepared::new(&cloud, self.comparer.options);
+        let prepared = Prepared::new(&cloud, self.comparer.options());
         prepared
             .map(Arc::new)
             .with_context(|| path.display().to_string())

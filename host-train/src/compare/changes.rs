@@ -13,6 +13,7 @@ use std::io::Write;
 
 /// A cloud, and how far each of its points is from where it belongs in the other cloud.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Changes {
     /// The points that took part, in the input's own coordinates.
     pub cloud: Cloud,
@@ -23,10 +24,10 @@ pub struct Changes {
     pub displacements: Vec<f32>,
 }
 
-impl Comparer<'_> {
+impl Comparer {
     /// As [`Comparer::compare`], and also where the cloud on `side` differs from the other.
     ///
-    /// A threshold does not stop this early. A method that makes no plan borrows `auto`'s.
+    /// A threshold does not stop this early. For a method with no transport plan, `auto` finds one.
     ///
     /// ```
     /// use cloudgap::Cloud;
@@ -45,7 +46,7 @@ impl Comparer<'_> {
         let mut residuals = Residuals::new(side);
         let answer = self.answer_by(pair, |placed| {
             let task = self.task(placed, None);
-            let answer = self.solver.solve(&task, Some(&mut residuals))?;
+            let answer = self.solver().solve(&task, Some(&mut residuals))?;
             self.complete(placed, &mut residuals)?;
             self.finish(answer, placed)
         })?;
@@ -56,30 +57,23 @@ impl Comparer<'_> {
     /// Fills in the residuals that the method leaves open.
     fn complete(&self, placed: [&Placed; 2], residuals: &mut Residuals) -> Result<()> {
         let task = self.task(placed, None);
-        if !self.solver.has_residuals() {
+        if !self.solver().has_residuals() {
             let options = &Options {
                 metric: Some(self.metric),
                 ..Options::default()
             };
-            let (auto, _) = method::choose(options)?;
-            let tolerance = None;
-            auto.solve(
-                &Task {
-                    options,
-                    tolerance,
-                    ..task
-                },
-                Some(residuals),
-            )?;
+            let plain = Task {
+                options,
+                tolerance: None,
+                ..task
+            };
+            method::choose(options)?.0.solve(&plain, Some(residuals))?;
         }
-        if self.options.share.is_some_and(|share| share < 1.0) {
+        if self.options().share.is_some_and(|share| share < 1.0) {
             // A point that is left out travels nowhere, and would look unchanged.
             let mut nearest = Residuals::new(residuals.side);
-            Solve::solve(
-                &Method::of(Metric::Hausdorff, 1.0),
-                &task,
-                Some(&mut nearest),
-            )?;
+            let hausdorff = Method::of(Metric::Hausdorff, 1.0);
+            Solve::solve(&hausdorff, &task, Some(&mut nearest))?;
             let dims = placed[0].dims();
             for (row, distance) in residuals.distances.iter_mut().enumerate() {
                 if *distance == 0.0 {
@@ -94,7 +88,7 @@ impl Comparer<'_> {
 }
 
 impl Changes {
-    /// Leaves out the weightless points, which are padding and may lie anywhere.
+    /// Leaves out the points of zero weight, which are padding and may lie anywhere.
     fn new(Prepared { cloud, .. }: &Prepared, residuals: &Residuals) -> Self {
         let rows = cloud.rows_with_weight();
         let step = |&row: &usize| &residuals.displacements[row * cloud.dims()..][..cloud.dims()];

@@ -5,7 +5,7 @@ use crate::error::{Result, bail, ensure};
 use cloudgap_core::method::{self, Distance};
 use cloudgap_core::transport::sinkhorn;
 
-/// A method, once the metric and the model have had their say.
+/// A method, resolved against the metric and the model.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Choice {
     Auto,
@@ -41,10 +41,10 @@ impl Options {
             Method::Gpw if self.model.is_some() => Choice::TrainedMap,
             Method::Gpw => Choice::FittedMap,
         };
-        for (option, is_given, takers, home) in self.optional() {
+        for (option, is_given, methods, purpose) in self.optional() {
             ensure!(
-                !is_given || takers.contains(&choice),
-                Options: "{option} does not apply to {}: it is for {home}",
+                !is_given || methods.contains(&choice),
+                Options: "{option} does not apply to {}: it is for {purpose}",
                 match choice {
                     Choice::Nearest => format!("`metric` {metric}"),
                     Choice::TrainedMap => "a GPW model".to_owned(),
@@ -58,12 +58,16 @@ impl Options {
     #[rustfmt::skip]
     fn optional(&self) -> [Applies; 11] {
         use Choice::*;
+        #[cfg(feature = "train")]
+        let has_hardware = self.hardware.is_some();
+        #[cfg(not(feature = "train"))]
+        let has_hardware = false;
         let fitting = |option, is_given| -> Applies {
             (option, is_given, &[FittedMap], "`method` gpw, with no model")
         };
         let stopping = |option, is_given| -> Applies {
-            let takers = &[Auto, Exact, Sinkhorn, Divergence, TrainedMap, FittedMap];
-            (option, is_given, takers, "the solvers of w1 and w2")
+            let methods = &[Auto, Exact, Sinkhorn, Divergence, TrainedMap, FittedMap];
+            (option, is_given, methods, "the solvers of w1 and w2")
         };
         [
             ("`model`", self.model.is_some(), &[ProductNet, TrainedMap], "`method` productnet and gpw"),
@@ -71,7 +75,7 @@ impl Options {
             fitting("`latent`", self.latent.is_some()),
             fitting("`arch`", self.arch.is_some()),
             fitting("`standardise`", self.standardise),
-            fitting("`hardware`", self.hardware.is_some()),
+            fitting("`hardware`", has_hardware),
             stopping("`tolerance`", self.tolerance.is_some()),
             stopping("`max_iterations`", self.max_iterations.is_some()),
             ("`epsilon`", self.epsilon.is_some(), &[Sinkhorn, Divergence], "`method` sinkhorn and divergence"),

@@ -9,6 +9,7 @@ use std::fmt;
 
 /// How far apart two clouds are, in their own unit. It serialises as `compare --json` prints it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Comparison {
     /// The best estimate. It lies within the bounds, unless it is a divergence. It is NaN, and
     /// `null` in JSON, where a threshold was decided before the distance was found.
@@ -24,7 +25,7 @@ pub struct Comparison {
     /// What was measured.
     #[serde(serialize_with = "by_name")]
     pub metric: Metric,
-    /// A solver's pivots or sweeps.
+    /// A solver's iterations.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub iterations: Option<u32>,
     /// The regularisation that a divergence was found at.
@@ -33,10 +34,10 @@ pub struct Comparison {
     /// The dimensions that GPW projected to. `distance` and `converged` are of the solve there.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub latent: Option<usize>,
-    /// The first cloud's turn, in radians. The distance and its bounds are for that angle.
+    /// The first cloud's rotation about the z axis, in radians. The distance and its bounds are for that angle.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub yaw: Option<f32>,
-    /// A network's opinion of its own estimate.
+    /// A network's prediction interval.
     #[serde(flatten)]
     pub likely: Option<Likely>,
     /// The answer to [`Options::threshold`].
@@ -46,12 +47,13 @@ pub struct Comparison {
     pub points: [usize; 2],
     /// Each cloud's points that were left out for not being finite.
     pub dropped: [usize; 2],
-    /// What changed the question. The distance and its bounds are for the clouds after these.
+    /// The steps that were taken, such as preprocessing. The distance and bounds hold after these.
     pub steps: Vec<Step>,
 }
 
-/// What is only statistical about an estimate.
+/// An estimate's prediction interval, which is statistical and not proven.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Likely {
     /// For 95% of pairs like the training data, the true distance is at least this...
     #[serde(rename = "likely_low")]
@@ -65,6 +67,7 @@ pub struct Likely {
 
 /// Whether a distance is above a threshold.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Verdict {
     /// The threshold.
     pub threshold: f64,
@@ -76,6 +79,7 @@ pub struct Verdict {
 
 /// Something that makes a result differ from the plain distance between the clouds as read.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Step {
     /// A mesh's surface was sampled. The bounds hold for the surface itself.
     Sample {
@@ -95,7 +99,7 @@ pub enum Step {
         /// The points that it has.
         to: usize,
     },
-    /// Only this share of the mass was moved.
+    /// Only this fraction of the mass was moved.
     Share(f32),
     /// This percentile was taken in place of the farthest point.
     Percentile(f32),
@@ -146,7 +150,7 @@ fn by_name<S: Serializer>(metric: &Metric, serializer: S) -> Result<S::Ok, S::Er
 
 impl Comparison {
     pub(super) fn new(answer: Answer, pair: [&Prepared; 2], comparer: &Comparer) -> Self {
-        let (metric, options) = (comparer.metric, comparer.options);
+        let (metric, options) = (comparer.metric, comparer.options());
         let verdict = options.threshold.map(|threshold| {
             let proven = answer.exceeds(threshold);
             Verdict {
@@ -184,7 +188,7 @@ impl Comparison {
             steps: (sampled.chain(Step::first(options)))
                 .chain(reduced)
                 .chain(Step::last(options))
-                .chain(comparer.solver.step())
+                .chain(comparer.solver().step())
                 .collect(),
         }
     }

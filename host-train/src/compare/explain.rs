@@ -7,11 +7,11 @@ use crate::error::Result;
 
 /// What GPW saw of two clouds.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Explanation {
     /// Both clouds in the latent dimensions.
     pub clouds: [Narrowed; 2],
-    /// Each input feature's share of the projected cost: see
-    /// [`attribution`](crate::train::gpw::attribution).
+    /// Each input feature's fraction of the projected cost, by integrated gradients.
     pub shares: Vec<f32>,
 }
 
@@ -25,13 +25,14 @@ impl Explanation {
     }
 }
 
-impl Comparer<'_> {
+impl Comparer {
     /// Whether [`Comparer::explain`] has anything to add.
     pub fn is_projected(&self) -> bool {
-        self.options.chosen_method() == Method::Gpw
+        self.options().chosen_method() == Method::Gpw
     }
 
     /// As [`Comparer::compare`], and for GPW also the projected clouds and each feature's part.
+    /// For GPW it needs the cargo feature `train`.
     ///
     /// ```
     /// use cloudgap::Cloud;
@@ -50,7 +51,7 @@ impl Comparer<'_> {
         let (pair, mut explanation) = (pair.each_ref(), None);
         let answer = self.answer_by(pair, |placed| {
             let answer;
-            (answer, explanation) = self.solver.explain(&self.task(placed, None))?;
+            (answer, explanation) = self.solver().explain(&self.task(placed, None))?;
             self.finish(answer, placed)
         })?;
         Ok((Comparison::new(answer, pair, self), explanation))

@@ -27,7 +27,7 @@ pub struct Row {
 
 impl PairList {
     /// Reads a table with the columns `a` and `b`, or standard input for `-`. Other columns,
-    /// empty rows, comment lines and a title above the header are passed over.
+    /// empty rows, comment lines and a title above the header are skipped.
     pub fn read(path: &Path) -> Result<Self> {
         let read = || parse(&read_text(path)?);
         Ok(Self {
@@ -36,7 +36,7 @@ impl PairList {
         })
     }
 
-    /// Where a name in the list points. A list from Windows may part its folders with `\`.
+    /// Where a name in the list points. A list from Windows may separate its folders with `\`.
     pub fn path(&self, name: &str) -> PathBuf {
         let written = self.folder.join(name);
         match name.contains('\\') && !written.exists() {
@@ -52,7 +52,7 @@ fn parse(text: &str) -> Result<Vec<Row>> {
         let mut top = records.by_ref().take(HEADER_ROWS);
         if let Some(header) = top.find_map(|(line, record)| Header::new(line, record)) {
             let header = header?;
-            let pairs = records.filter(|(_, record)| !header.passes_over(record));
+            let pairs = records.filter(|(_, record)| !header.skips(record));
             let rows = pairs.map(|(line, record)| header.row(line, &record));
             let rows: Vec<Row> = rows.collect::<Result<_>>()?;
             ensure!(!rows.is_empty(), "it has a header but no pairs");
@@ -86,7 +86,7 @@ impl Header {
     }
 
     /// A comment, or the header again. In a first column of numbers, `#1` starts no comment.
-    fn passes_over(&self, record: &StringRecord) -> bool {
+    fn skips(&self, record: &StringRecord) -> bool {
         let first = record.get(0).unwrap_or_default().trim_start();
         let is_comment = first.strip_prefix('#').is_some_and(|rest| {
             self.columns.contains(&0) || !rest.starts_with(|c: char| c.is_ascii_digit())

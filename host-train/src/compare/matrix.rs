@@ -1,6 +1,6 @@
 //! The distances between every two clouds of a set.
 
-use super::member::{Member, settle};
+use super::member::{Member, place_together};
 use super::method::Answer;
 use super::prepared::Prepared;
 use super::{Comparer, Step};
@@ -21,6 +21,7 @@ const WAITING_VALUES: usize = 1 << 18;
 
 /// A symmetric table of distances, with zeros on its diagonal.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Matrix {
     /// Each cloud's name.
     pub names: Vec<String>,
@@ -32,6 +33,7 @@ pub struct Matrix {
 
 /// What a [`Matrix`] holds besides its distances.
 #[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Summary {
     /// Rows in the matrix.
     pub clouds: usize,
@@ -44,12 +46,13 @@ pub struct Summary {
     /// What was found for the pairs.
     #[serde(flatten)]
     pub tally: Tally,
-    /// What changed the question.
+    /// The steps that make these differ from plain distances between the clouds as read.
     pub steps: Vec<String>,
 }
 
 /// The results of many pairs, taken together.
 #[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Tally {
     /// Pairs that were compared.
     pub pairs: usize,
@@ -83,7 +86,7 @@ impl Tally {
     }
 }
 
-impl Comparer<'_> {
+impl Comparer {
     /// Compares every two of some named clouds, on all cores. An empty cloud does not stop it.
     ///
     /// ```
@@ -100,20 +103,20 @@ impl Comparer<'_> {
         named: impl IntoIterator<Item = Result<(String, Cloud)>>,
     ) -> Result<Matrix> {
         ensure!(
-            self.options.threshold.is_none(),
+            self.options().threshold.is_none(),
             Options: "`threshold` does not apply to a matrix: use it with a list of pairs"
         );
         let (names, mut members, mut summary) = self.gather(named)?;
         if self.is_learned() {
-            self.shrink(&mut members);
-            settle(&mut members);
+            self.sketch_all(&mut members);
+            place_together(&mut members);
         }
         let count = names.len();
         let mut distances = Vec::new();
         buffer::reserve(&mut distances, count * count)?;
         distances.resize(count * count, f32::NAN);
         let filled = count - summary.empty;
-        let bar = progress::Task::start("comparing", filled * (filled - 1) / 2);
+        let task = progress::Task::start("comparing", filled * (filled - 1) / 2);
         // Pairs of sketches take a microsecond each, and a solver's may take seconds.
         let batch = if self.is_learned() { 256 } else { 1 };
         let rows = distances.par_chunks_mut(count).zip(&members).enumerate();
@@ -124,7 +127,7 @@ impl Comparer<'_> {
             cells[row] = 0.0;
             let batches = cells[row + 1..].par_chunks_mut(batch).enumerate();
             let batches = batches.with_max_len(16).map(|(index, cells)| {
-                let mut tally = Tally::default();
+                let (mut tally, _inside) = (Tally::default(), task.enter());
                 for (cell, column) in cells.iter_mut().zip(row + 1 + index * batch..) {
                     let Some(b) = &members[column] else { continue };
                     let answer = self.answer_members([a, b]).with_context(|| {
@@ -133,7 +136,7 @@ impl Comparer<'_> {
                     *cell = answer.distance;
                     tally.add(&answer);
                 }
-                bar.advance(tally.pairs)?;
+                task.advance(tally.pairs)?;
                 Ok(tally)
             });
             batches.try_reduce(Tally::default, Tally::join)
@@ -160,7 +163,7 @@ impl Comparer<'_> {
                 names.len() < MAX_CLOUDS,
                 Limit: "a matrix takes at most {MAX_CLOUDS} clouds: pick a run, as in FILE#0..1000"
             );
-            let prepared = match Prepared::new(&cloud, self.options) {
+            let prepared = match Prepared::new(&cloud, self.options()) {
                 Err(error) if error.kind() == crate::error::Kind::Empty => None,
                 prepared => Some(prepared.with_context(|| name.clone())?),
             };
@@ -184,7 +187,7 @@ impl Comparer<'_> {
                 && values >= WAITING_VALUES
                 && waiting.len() >= 4 * rayon::current_num_threads()
             {
-                self.shrink(waiting);
+                self.sketch_all(waiting);
                 (sketched, values) = (members.len(), 0);
             }
         }
@@ -196,12 +199,12 @@ impl Comparer<'_> {
         summary.metric = self.metric.name();
         let sampled = (meshes > 0).then(|| format!("sampled the surfaces of {meshes} meshes"));
         summary.steps.extend(sampled);
-        (summary.steps).extend(Step::first(self.options).map(|step| step.to_string()));
-        if let Some(sizes) = self.options.points.filter(|_| reduced > 0) {
+        (summary.steps).extend(Step::first(self.options()).map(|step| step.to_string()));
+        if let Some(sizes) = self.options().points.filter(|_| reduced > 0) {
             let step = format!("reduced {reduced} clouds to {sizes} points");
             summary.steps.push(step);
         }
-        let last = Step::last(self.options).chain(self.solver.step());
+        let last = Step::last(self.options()).chain(self.solver().step());
         (summary.steps).extend(last.map(|step| step.to_string()));
         Ok((names, members, summary))
     }

@@ -6,7 +6,7 @@ use super::prepared::{self, Placed, Prepared};
 use crate::error::Result;
 use rayon::prelude::*;
 
-/// The share of a distance that may be lost by sketching around the whole set's origin.
+/// The fraction of a distance that may be lost by sketching around the whole set's origin.
 const SKETCH_ROUNDING: f64 = 1e-4;
 
 pub enum Member {
@@ -26,14 +26,14 @@ impl Member {
     }
 }
 
-impl Comparer<'_> {
-    /// Sketches the clouds that lie near zero, on all cores, and lets go of their points.
-    pub(super) fn shrink(&self, members: &mut [Option<Member>]) {
+impl Comparer {
+    /// Sketches the clouds that lie near zero, on all cores, and frees their points.
+    pub(super) fn sketch_all(&self, members: &mut [Option<Member>]) {
         members.par_iter_mut().flatten().for_each(|member| {
             if let Member::Whole(prepared, _) = member
                 && prepared.is_near_zero()
-                // One that fails does so again in its first pair, which is then named.
-                && self.answer_placed([prepared.at_zero(); 2]).is_ok()
+                // A cloud that fails here fails again in its first pair, where the error names it.
+                && self.solver().sketch(prepared.at_zero())
             {
                 *member = Member::Sketched(prepared.at_zero().sketch_alone().into());
             }
@@ -41,11 +41,11 @@ impl Comparer<'_> {
     }
 
     pub(super) fn answer_members(&self, pair: [&Member; 2]) -> Result<Answer> {
-        let [Member::Whole(a, a_home), Member::Whole(b, b_home)] = pair else {
+        let [Member::Whole(a, a_shared), Member::Whole(b, b_shared)] = pair else {
             return self.answer_placed(pair.map(Member::at_zero));
         };
         if let (Some((a, a_rounding)), Some((b, b_rounding))) =
-            (a_home.as_deref(), b_home.as_deref())
+            (a_shared.as_deref(), b_shared.as_deref())
         {
             let answer = self.answer_placed([a, b])?;
             if a_rounding + b_rounding < SKETCH_ROUNDING * f64::from(answer.distance) {
@@ -57,18 +57,18 @@ impl Comparer<'_> {
 }
 
 /// Places the whole clouds around one origin, so that each is sketched once.
-pub fn settle(members: &mut [Option<Member>]) {
+pub fn place_together(members: &mut [Option<Member>]) {
     let whole = members.iter_mut().filter_map(|member| match member {
-        Some(Member::Whole(prepared, home)) => Some((&**prepared, home)),
+        Some(Member::Whole(prepared, placed)) => Some((&**prepared, placed)),
         _ => None,
     });
-    let (clouds, homes): (Vec<_>, Vec<_>) = whole.unzip();
+    let (clouds, shared): (Vec<_>, Vec<_>) = whole.unzip();
     let Some(origin) = prepared::middle_origin(clouds.clone()) else {
         return;
     };
-    for (cloud, home) in clouds.into_iter().zip(homes) {
+    for (cloud, placed) in clouds.into_iter().zip(shared) {
         let own = cloud.origin.iter().zip(origin);
         let away = own.fold(0.0, |most, (own, set)| (own - set).abs().max(most));
-        *home = Some((cloud.placed_at(origin), away * f64::from(f32::EPSILON)).into());
+        *placed = Some((cloud.placed_at(origin), away * f64::from(f32::EPSILON)).into());
     }
 }

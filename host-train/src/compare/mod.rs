@@ -25,7 +25,6 @@ mod method;
 mod noise;
 mod options;
 mod prepared;
-mod recipe;
 
 pub use changes::Changes;
 pub use cloudgap_core::Metric;
@@ -44,40 +43,65 @@ use choice::Choice;
 use method::Solve;
 use prepared::Prepared;
 
-/// A method with its checked settings. Threads can share one.
-pub struct Comparer<'a> {
-    options: &'a Options,
-    metric: Metric,
-    solver: Box<dyn Solve + 'a>,
+type Solver<'a> = Box<dyn Solve + 'a>;
+
+self_cell::self_cell! {
+    /// A solver reads its model in place, so it is kept with the options that hold the model.
+    struct Owned {
+        owner: Options,
+        #[covariant]
+        dependent: Solver,
+    }
 }
 
-impl<'a> Comparer<'a> {
+/// A method with its own checked copy of the options. Threads can share one.
+pub struct Comparer {
+    owned: Owned,
+    metric: Metric,
+}
+
+impl Comparer {
     /// Refuses options that make no sense, contradict the model, or do not apply to the method.
-    pub fn new(options: &'a Options) -> Result<Self> {
-        options.check_values()?;
-        let (solver, metric) = method::choose(options)?;
-        Ok(Self {
-            options,
-            metric,
-            solver,
-        })
+    pub fn new(options: &Options) -> Result<Self> {
+        Self::with_solver(options, method::choose)
     }
 
     /// As [`new`](Self::new), for clouds of `dims` coordinates, with a device doing the method's
-    /// work. By default that is a model of the device's if one fits, and otherwise the exact solver.
+    /// work. A model must be one that the device holds.
     #[cfg(feature = "device")]
     pub fn on_device(
-        options: &'a Options,
+        options: &Options,
         dims: usize,
-        device: &'a std::sync::Mutex<crate::device::Device>,
+        device: std::sync::Arc<std::sync::Mutex<crate::device::Device>>,
+    ) -> Result<Self> {
+        Self::with_solver(options, |options| {
+            let (solver, metric) = method::Remote::new(options, dims, device)?;
+            Ok((Box::new(solver), metric))
+        })
+    }
+
+    fn with_solver(
+        options: &Options,
+        choose: impl FnOnce(&Options) -> Result<(Solver<'_>, Metric)>,
     ) -> Result<Self> {
         options.check_values()?;
-        let (solver, metric) = method::Remote::new(options, dims, device)?;
-        Ok(Self {
-            options,
-            metric,
-            solver: Box::new(solver),
-        })
+        let mut metric = Metric::W1;
+        let owned = Owned::try_new(options.clone(), |options| {
+            choose(options).map(|(solver, chosen)| {
+                metric = chosen;
+                solver
+            })
+        })?;
+        Ok(Self { owned, metric })
+    }
+
+    /// The options that it was made with.
+    pub fn options(&self) -> &Options {
+        self.owned.borrow_owner()
+    }
+
+    fn solver(&self) -> &dyn Solve {
+        &**self.owned.borrow_dependent()
     }
 
     /// The distance between two clouds, with proven bounds.
@@ -88,13 +112,13 @@ impl<'a> Comparer<'a> {
 
     /// Whether the results have a [`Comparison::likely`] range.
     pub fn is_learned(&self) -> bool {
-        self.solver.is_learned()
+        self.solver().is_learned()
     }
 
     fn prepare_both(&self, a: &Cloud, b: &Cloud) -> Result<[Prepared; 2]> {
         Ok([
-            Prepared::new(a, self.options).context("the first cloud")?,
-            Prepared::new(b, self.options).context("the second cloud")?,
+            Prepared::new(a, self.options()).context("the first cloud")?,
+            Prepared::new(b, self.options()).context("the second cloud")?,
         ])
     }
 

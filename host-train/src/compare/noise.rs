@@ -17,10 +17,10 @@ const MAX_SPLITS: usize = 64;
 /// The most points whose neighbours are looked up.
 const MAX_PROBES: usize = 512;
 
-/// A pattern is one that chance would miss by this many standard errors.
+/// Points count as a pattern if they differ from random ones by this many standard errors.
 const STANDARD_ERRORS: f64 = 3.5;
 
-impl Comparer<'_> {
+impl Comparer {
     /// Estimates the distance between `cloud` and another random sample of the same scene, of
     /// the same size. A change that is not well above this is lost in sampling noise.
     ///
@@ -29,7 +29,7 @@ impl Comparer<'_> {
     /// points do not fall independently: a scanner's fixed beams land in the same places again,
     /// and one frame cannot show how closely.
     pub fn noise_floor(&self, cloud: &Cloud) -> Result<Option<f32>> {
-        let cloud = Prepared::unreduced(cloud, self.options)?;
+        let cloud = Prepared::unreduced(cloud, self.options())?;
         let rows = cloud.rows_with_weight();
         let count = rows.len();
         ensure!(
@@ -37,7 +37,7 @@ impl Comparer<'_> {
             "a noise floor needs at least {MIN_POINTS} points, and the cloud has {count}"
         );
         let shuffled = |stream: usize| {
-            let mut rng = ChaCha8Rng::seed_from_u64(self.options.seed);
+            let mut rng = ChaCha8Rng::seed_from_u64(self.options().seed);
             rng.set_stream(stream as u64);
             let mut rows = rows.clone();
             rows.shuffle(&mut rng);
@@ -51,8 +51,8 @@ impl Comparer<'_> {
             return Ok(None);
         }
         let reduction = Options {
-            points: self.options.points,
-            seed: self.options.seed,
+            points: self.options().points,
+            seed: self.options().seed,
             ..Options::default()
         };
         let split = |split: usize| -> Result<[f32; 2]> {
@@ -61,7 +61,7 @@ impl Comparer<'_> {
                 let part = |rows| Prepared::new(&cloud.select(rows), &reduction);
                 let (a, b) = (part(&rows[..size])?, part(&rows[size..2 * size])?);
                 let answer = self.answer_by([&a, &b], |placed| {
-                    self.solver.solve(&self.task(placed, None), None)
+                    self.solver().solve(&self.task(placed, None), None)
                 });
                 Ok(answer?.distance)
             };
@@ -94,12 +94,12 @@ fn is_in_scan_order(cloud: &Cloud, shuffled: &Cloud) -> bool {
         squared_distance(point, next) < squared_distance(point, other)
     };
     let count = (cloud.len() - 1) as f64;
-    let share = steps.zip(shuffled.points()).filter(is_nearer).count() as f64 / count;
-    share > f64::max(0.75, 0.5 + 0.5 * STANDARD_ERRORS / count.sqrt())
+    let fraction = steps.zip(shuffled.points()).filter(is_nearer).count() as f64 / count;
+    fraction > f64::max(0.75, 0.5 + 0.5 * STANDARD_ERRORS / count.sqrt())
 }
 
-/// Whether each point's two nearest neighbours are more nearly as near as each other than they
-/// are within a random quarter of the cloud. Thinning blurs a pattern, and leaves chance as it is.
+/// Whether the points lie in a regular pattern. There, a point's two nearest neighbours are about
+/// equally far, and random thinning spoils that. Among random points, thinning changes nothing.
 fn is_evenly_spaced(shuffled: &Cloud) -> bool {
     let log_ratio =
         |[nearest, second]: [f64; 2]| Some((second / nearest).ln()).filter(|x| x.is_finite());

@@ -1,4 +1,4 @@
-//! What to compute. The fields are the command line's flags, and messages name them so.
+//! What to compute. Error messages name these fields, and the command line has a flag for each.
 
 use crate::error::{Result, ensure};
 use crate::gpw::Arch;
@@ -11,6 +11,7 @@ use std::fmt;
 /// How a distance is found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Method {
     /// Exact where that is quick, and otherwise a proven interval
     Auto,
@@ -51,15 +52,15 @@ pub struct Options {
     pub model: Option<ModelFile>,
     /// The proven interval's width over its upper end, at which a solver stops.
     pub tolerance: Option<f32>,
-    /// The most pivots or sweeps that a solver makes.
+    /// The most iterations that a solver makes.
     pub max_iterations: Option<u32>,
     /// Sinkhorn's regularisation: a distance for W1, and its square for W2.
     pub epsilon: Option<f32>,
-    /// The share of the mass to move, above 0 and at most 1.
+    /// The fraction of the mass to move, above 0 and at most 1.
     pub share: Option<f32>,
     /// The percentile of the nearest-point distances that Hausdorff takes in place of the largest.
     pub percentile: Option<f32>,
-    /// Turns the first cloud about the z axis, to the angle at which the two are nearest.
+    /// Rotates the first cloud about the z axis, to the angle at which the two are nearest.
     pub yaw: bool,
     /// The dimensions of a GPW map that is fitted to each pair.
     pub latent: Option<usize>,
@@ -73,12 +74,14 @@ pub struct Options {
     /// Asks whether the distance is above this. On large clouds, a solver stops once its bounds
     /// decide that.
     pub threshold: Option<f64>,
-    /// Steps such as trimming and centring, which each cloud goes through first.
+    /// Preprocessing steps such as trimming and centring, which each cloud goes through first.
     pub recipe: Recipe,
     /// Then reduces each larger cloud to this size, as [`Recipe::points`] does.
     pub points: Option<Sizes>,
     /// Seeds a size that is drawn from a range, a fitted map and a noise floor.
     pub seed: u64,
+    #[doc(hidden)]
+    pub _non_exhaustive: crate::NonExhaustive,
 }
 
 impl Options {

@@ -3,12 +3,12 @@
 use super::Options;
 use crate::cloud::{self, Narrowed};
 use crate::error::Result;
-use crate::origin::{self, FEW_PROBES};
-use crate::{Cloud, prepare};
 use crate::gpw::Projected;
 use crate::model::Sizes;
+use crate::origin::{self, FEW_PROBES};
 use crate::sampling::Sampling;
 use crate::solve::Mean;
+use crate::{Cloud, prepare};
 use cloudgap_core::Sketch;
 use cloudgap_core::cloud::Error;
 use cloudgap_core::prepare::Recipe;

@@ -1,9 +1,9 @@
 //! A set of clouds held in memory, to draw pairs from.
 
-use crate::{Cloud, origin};
 use crate::cloud::Narrowed;
 use crate::error::{Context, Result, ensure};
 use crate::model::Sizes;
+use crate::{Cloud, origin};
 use rand::seq::index;
 use rand::{Rng, RngExt, SeedableRng, rngs::ChaCha8Rng};
 use std::ops::Range;

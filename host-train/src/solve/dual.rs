@@ -48,8 +48,8 @@ fn ascend(problem: &Problem, side: usize, mut own: Potentials, slack: f32) -> f6
     earned + first.max(earn(problem, here, &mut own))
 }
 
-/// The least that the moved share of a cloud can earn from its potentials. It caps them where that
-/// share ends, which costs nothing here and lets the other cloud's rise.
+/// A cloud's term of the dual objective: the sum over its lowest potentials, up to the mass that
+/// moves. The rest are capped there, which leaves this term alone and lets the other cloud's rise.
 fn earn(problem: &Problem, tree: &Tree, potentials: &mut Potentials) -> f64 {
     let staying = problem.totals.cloud - problem.totals.moved;
     let mut cap = 0.0;

@@ -6,7 +6,7 @@ use cloudgap_core::transport::Stop;
 /// Working memory goes past a solver's least need only up to this: 256 MiB.
 const SPARE_WORDS: usize = 32 << 20;
 
-/// The most pairs of points that Sinkhorn takes on with no cap on its sweeps.
+/// The most pairs of points that Sinkhorn takes on with no cap on its iterations.
 const SINKHORN_PAIRS: usize = 32_768 * 32_768;
 
 /// The words to give a solver that needs `least`, and is fastest with `fast`.
@@ -14,7 +14,7 @@ pub fn words(least: usize, fast: usize) -> usize {
     fast.min(SPARE_WORDS).max(least)
 }
 
-/// Refuses sweeps over too many `pairs` of points, unless `stop` caps their number.
+/// Refuses Sinkhorn on too many `pairs` of points, unless `stop` caps their number.
 pub fn check_sweeps(pairs: usize, stop: Stop) -> Result<()> {
     ensure!(
         pairs <= SINKHORN_PAIRS || stop.max_iterations < u32::MAX,

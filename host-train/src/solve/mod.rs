@@ -14,6 +14,7 @@ mod twins;
 
 pub(crate) use mean::Mean;
 
+use crate::error::Result;
 use cloudgap_core::transport::exact::{self, Options, Solver};
 use cloudgap_core::transport::{Error, Residuals, Side, Solution, Stop};
 use cloudgap_core::{Cloud, Metric};
@@ -35,12 +36,14 @@ const CACHE_WORDS: usize = 1 << 27;
 pub struct Request {
     /// W1 or W2.
     pub metric: Metric,
-    /// The share of the mass to move.
+    /// The fraction of the mass to move.
     pub share: f32,
     /// When to stop. An iteration is a pivot.
     pub stop: Stop,
     /// The cloud whose points' residuals are wanted.
     pub residuals: Option<Side>,
+    #[doc(hidden)]
+    pub _non_exhaustive: crate::NonExhaustive,
 }
 
 impl Request {
@@ -51,12 +54,14 @@ impl Request {
             share: 1.0,
             stop: Stop::at(TOLERANCE),
             residuals: None,
+            _non_exhaustive: crate::NonExhaustive,
         }
     }
 }
 
 /// The solver that gave an [`Answer`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Method {
     /// [`exact()`].
     Exact,
@@ -66,6 +71,7 @@ pub enum Method {
 
 /// A distance, and where it comes from.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Answer {
     /// The distance and its bounds, for the clouds as given in `f32`.
     pub solution: Solution,
@@ -84,7 +90,7 @@ impl Answer {
         clouds: [Cloud; 2],
         side: Option<Side>,
         fill: impl FnOnce(Side, Residuals) -> Result<(), Error>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let rows = side.map_or(0, |side| clouds[side as usize].rows());
         let mut distances = vec![0.0; rows];
         let mut displacements = vec![0.0; rows * clouds[0].dims()];
@@ -108,7 +114,7 @@ impl Answer {
 
 /// The exact distance where that is quick, whatever the tolerance. Beyond that, a multiscale solve
 /// to the tolerance, and the exact solver after all if that falls short and the clouds fit it.
-pub fn auto(a: Cloud, b: Cloud, request: Request) -> Result<Answer, Error> {
+pub fn auto(a: Cloud, b: Cloud, request: Request) -> Result<Answer> {
     request.stop.check()?;
     let pairs = a.count().saturating_mul(b.count());
     let fits = a.count() + b.count() <= exact::MAX_POINTS
@@ -139,7 +145,7 @@ pub fn auto(a: Cloud, b: Cloud, request: Request) -> Result<Answer, Error> {
 
 /// The core's exact solver, on one thread, for up to [`exact::MAX_POINTS`] points in all. It stops
 /// at the request's tolerance, so give it [`exact::OPTIMUM`] for the exact value.
-pub fn exact(a: Cloud, b: Cloud, request: Request) -> Result<Answer, Error> {
+pub fn exact(a: Cloud, b: Cloud, request: Request) -> Result<Answer> {
     let mut memory = vec![0; words(a.count(), b.count(), a.dims())];
     let options = Options {
         share: request.share,
@@ -152,8 +158,9 @@ pub fn exact(a: Cloud, b: Cloud, request: Request) -> Result<Answer, Error> {
 }
 
 /// An interval that is proven for the whole clouds, in near-linear time, on rayon's threads. The
-/// distance is its middle, or in up to four dimensions near its top if it stays wide.
-pub fn multiscale(a: Cloud, b: Cloud, request: Request) -> Result<Answer, Error> {
+/// distance is its middle, or in up to four dimensions near its top if it stays wide. It reports
+/// [`progress`](crate::progress), and can be cancelled between its passes.
+pub fn multiscale(a: Cloud, b: Cloud, request: Request) -> Result<Answer> {
     multiscale::solve([a, b], request, multiscale::LEVELS)
 }
 

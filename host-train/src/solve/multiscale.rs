@@ -7,9 +7,11 @@ use super::coarse::Coarse;
 use super::plan::{Link, Plan};
 use super::tree::Tree;
 use super::{Answer, Mean, Method, PASS_WORK, Request, dual, twins};
+use crate::error::Result;
+use crate::progress::Task;
 use cloudgap_core::distance::GroundCost;
 use cloudgap_core::transport::exact::Totals;
-use cloudgap_core::transport::{Error, Residuals, Solution, Stop, check_request};
+use cloudgap_core::transport::{Residuals, Solution, Stop, check_request};
 use cloudgap_core::{Bounds, Cloud, Metric};
 
 /// Clusters of each cloud, level by level.
@@ -21,7 +23,7 @@ pub const QUICK_LEVELS: &[usize] = &[512, 2048];
 /// Up to this many axes, clusters and patches are compact, and the solver keeps no costs.
 const FEW_DIMS: usize = 4;
 
-/// In few axes, a polished plan is about this share too long, however wide the interval is. It is
+/// In few axes, a polished plan is about this fraction too long, however wide the interval is. It is
 /// the lower bound that lags, since potentials from clusters miss the detail within them.
 const USUAL_EXCESS: f32 = 0.025;
 
@@ -35,7 +37,7 @@ const ROUNDS: u64 = 12;
 /// tried first then.
 const COSTLY_LEVEL: usize = 128;
 
-/// Polishing ends once a round narrows the interval by less than this share: sooner where another
+/// Polishing ends once a round narrows the interval by less than this fraction: sooner where another
 /// level is still to come.
 const LEAST_GAIN: f32 = 0.03;
 const LEAST_GAIN_BEFORE_LEVEL: f32 = 0.15;
@@ -58,7 +60,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    fn new(clouds: [Cloud; 2], request: Request, clusters: usize) -> Result<Self, Error> {
+    fn new(clouds: [Cloud; 2], request: Request, clusters: usize) -> Result<Self> {
         let [a, b] = clouds;
         // Links hold a point's place in 32 bits.
         let ground = check_request(clouds, request.metric, u32::MAX as usize)?;
@@ -97,7 +99,7 @@ impl Problem {
         }
     }
 
-    /// How much of a total may be owed to rounded masses and to underflow.
+    /// How much of a total may be due to rounded masses and to underflow.
     fn allowance(&self) -> f64 {
         let [a, b] = &self.trees;
         let gap =
@@ -118,12 +120,14 @@ impl Problem {
 }
 
 /// The best that is known so far.
-struct Progress<'p> {
+struct Search<'p> {
     problem: &'p Problem,
     stop: Stop,
+    /// Counts levels. It can be cancelled at each of them, and at each round of polishing.
+    task: Task,
     /// The lower bound from the clouds' moments.
-    free: f32,
-    floor: f64,
+    moment_bound: f32,
+    dual_bound: f64,
     plan: Plan,
     pivots: u32,
     rounds: u64,
@@ -131,7 +135,7 @@ struct Progress<'p> {
     is_polished: bool,
 }
 
-impl Progress<'_> {
+impl Search<'_> {
     fn solution(&self) -> Solution {
         let (problem, total) = (self.problem, self.plan.total);
         let allowance = problem.allowance();
@@ -139,9 +143,9 @@ impl Progress<'_> {
         let sum_error = terms as f64 * f64::EPSILON;
         let bounds = Bounds {
             lower: problem
-                .length(self.floor - allowance)
+                .length(self.dual_bound - allowance)
                 .next_down()
-                .max(self.free),
+                .max(self.moment_bound),
             upper: problem
                 .length(total * (1.0 + sum_error) + allowance)
                 .next_up(),
@@ -185,8 +189,9 @@ impl Progress<'_> {
     }
 
     /// Tightens both bounds with `clusters` clusters of each cloud, and gives their plan.
-    fn level(&mut self, clusters: usize) -> Result<Plan, Error> {
+    fn level(&mut self, clusters: usize) -> Result<Plan> {
         let problem = self.problem;
+        self.task.advance(0)?;
         let Coarse {
             plan,
             duals,
@@ -197,15 +202,18 @@ impl Progress<'_> {
         let cost = self.plan.total / problem.totals.moved as f64;
         let slack = cost as f32 * self.stop.tolerance.min(0.02) / 32.0;
         if !self.is_met() {
-            self.floor = self.floor.max(dual::from_clusters(problem, &duals, slack));
+            self.dual_bound = self
+                .dual_bound
+                .max(dual::from_clusters(problem, &duals, slack));
         }
+        self.task.advance(1)?;
         Ok(plan)
     }
 
     /// Tightens both bounds where the clouds are closer than their clusters are wide.
-    fn look_closely(&mut self, clusters: usize) -> Result<(), Error> {
+    fn match_near_points(&mut self, clusters: usize) -> Result<()> {
         let problem = self.problem;
-        self.floor = self.floor.max(dual::from_neighbours(problem));
+        self.dual_bound = self.dual_bound.max(dual::from_neighbours(problem));
         if !self.is_done()
             && let Some((mut plan, pivots)) = twins::plan(problem, clusters, self.budget())?
         {
@@ -218,12 +226,13 @@ impl Progress<'_> {
     }
 
     /// Polishes `plan` for as long as a round narrows its interval by `least_gain` of its width.
-    fn polish(&mut self, plan: &mut Plan, least_gain: f32) -> Result<(), Error> {
+    fn polish(&mut self, plan: &mut Plan, least_gain: f32) -> Result<()> {
         self.offer(plan);
         for _ in 0..ROUNDS {
             if self.is_done() {
                 break;
             }
+            self.task.advance(0)?;
             let before = self.problem.length(plan.total);
             self.pivots += plan.polish(self.problem, self.rounds, self.budget())?;
             self.rounds += 1;
@@ -238,45 +247,46 @@ impl Progress<'_> {
 }
 
 /// Works through `levels` until the request's stop.
-pub fn solve(clouds: [Cloud; 2], request: Request, levels: &[usize]) -> Result<Answer, Error> {
+pub fn solve(clouds: [Cloud; 2], request: Request, levels: &[usize]) -> Result<Answer> {
     let stop = request.stop;
     stop.check()?;
     let levels = affordable(clouds, levels);
     let problem = &Problem::new(clouds, request, levels[levels.len() - 1])?;
-    let mut progress = Progress {
+    let mut search = Search {
         problem,
         stop,
-        free: free_bound(clouds, request),
-        floor: 0.0,
+        task: Task::start("solving", levels.len()),
+        moment_bound: moment_bound(clouds, request),
+        dual_bound: 0.0,
         plan: Plan::none(),
         pivots: 0,
         rounds: 0,
         is_polished: false,
     };
-    let mut plan = progress.level(levels[0])?;
-    if !progress.is_done() && progress.width() > CLOSE_WIDTH {
-        progress.look_closely(levels[levels.len() / 2])?;
+    let mut plan = search.level(levels[0])?;
+    if !search.is_done() && search.width() > CLOSE_WIDTH {
+        search.match_near_points(levels[levels.len() / 2])?;
     }
     for &clusters in &levels[1..] {
         if clusters * clusters > COSTLY_LEVEL * plan.links.len() {
-            progress.polish(&mut plan, LEAST_GAIN_BEFORE_LEVEL)?;
+            search.polish(&mut plan, LEAST_GAIN_BEFORE_LEVEL)?;
         }
-        if !progress.is_done() {
-            plan = progress.level(clusters)?;
+        if !search.is_done() {
+            plan = search.level(clusters)?;
         }
     }
-    progress.polish(&mut plan, LEAST_GAIN)?;
-    progress.is_polished = !progress.is_done();
-    if request.residuals.is_some() && progress.rounds == 0 {
+    search.polish(&mut plan, LEAST_GAIN)?;
+    search.is_polished = !search.is_done();
+    if request.residuals.is_some() && search.rounds == 0 {
         // Until then, the points within a cluster are paired by chance.
-        progress.pivots += progress.plan.polish(problem, 0, progress.budget())?;
+        search.pivots += search.plan.polish(problem, 0, search.budget())?;
     }
     let fill = |side, residuals: Residuals| {
-        progress.plan.residuals(problem, side, residuals);
+        search.plan.residuals(problem, side, residuals);
         Ok(())
     };
     Answer::new(
-        progress.solution(),
+        search.solution(),
         Method::Multiscale,
         clouds,
         request.residuals,
@@ -296,7 +306,7 @@ fn affordable([a, b]: [Cloud; 2], levels: &[usize]) -> Vec<usize> {
     levels
 }
 
-fn free_bound([a, b]: [Cloud; 2], request: Request) -> f32 {
+fn moment_bound([a, b]: [Cloud; 2], request: Request) -> f32 {
     if request.share < 1.0 {
         return 0.0;
     }

@@ -71,7 +71,7 @@ fn the_interval_holds_the_exact_distance() {
             metric: *[Metric::W1, Metric::W2].choose(rng).unwrap(),
             share: *[1.0, 1.0, 0.8, 0.1].choose(rng).unwrap(),
             stop: exact::OPTIMUM,
-            residuals: None,
+            ..Request::new(Metric::W1)
         };
         let truth = exact(a, b, request).unwrap().solution.bounds;
         request.stop.tolerance = *[1e-4, 0.02, 0.3].choose(rng).unwrap();
@@ -224,7 +224,12 @@ fn bad_requests_are_refused_by_every_solver() {
         Request::new(Metric::W1),
     );
     for solve in [auto, exact, multiscale] {
-        let refusal = |other, request| solve(line, other, request).unwrap_err();
+        let refusal = |other, request| {
+            *solve(line, other, request)
+                .unwrap_err()
+                .cause::<Error>()
+                .unwrap()
+        };
         assert_eq!(refusal(plane, good), Error::Dims { a: 1, b: 2 });
         assert_eq!(refusal(line, Request { share: 0.0, ..good }), Error::Share);
         assert_eq!(

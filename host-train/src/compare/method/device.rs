@@ -1,19 +1,19 @@
 //! Any method, run by a device at the other end of a serial link.
 
 use super::{Answer, Options, Placed, Residuals, Solve, Task};
-use crate::cloud::{Cloud, Narrowed};
+use crate::cloud::Narrowed;
 use crate::compare::{Method, Step, prepared};
 use crate::device::{Compared, Device};
-use crate::error::{Context, Result, bail, ensure};
+use crate::error::{Result, bail, ensure, error};
 use cloudgap_core::Metric;
 use cloudgap_core::link::{self, ModelInfo, ModelKind};
 use cloudgap_core::method::{self, Distance};
 use cloudgap_core::model::Model;
 use cloudgap_core::productnet::builtin;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-pub struct Remote<'a> {
-    device: &'a Mutex<Device>,
+pub struct Remote {
+    device: Arc<Mutex<Device>>,
     method: link::Method,
     name: &'static str,
     kind: Option<ModelKind>,
@@ -22,14 +22,14 @@ pub struct Remote<'a> {
     has_centre: bool,
 }
 
-impl<'a> Remote<'a> {
+impl Remote {
     pub fn new(
         options: &Options,
         dims: usize,
-        device: &'a Mutex<Device>,
+        device: Arc<Mutex<Device>>,
     ) -> Result<(Self, Metric)> {
         options.choice()?;
-        let models = lock(device).description().models.clone();
+        let models = lock(&device).description().models.clone();
         let model = choose_model(options, dims, &models)?;
         let metric = model.map(|model| model.metric).or(options.metric);
         let metric = metric.unwrap_or(Metric::W1);
@@ -82,9 +82,11 @@ fn choose_model(options: &Options, dims: usize, models: &[ModelInfo]) -> Result<
             bail!(Options: "the firmware has no divergence: use `method` sinkhorn")
         }
         (Method::Auto | Method::Exact | Method::Sinkhorn, _) => return Ok(None),
-        (_, Some(file)) => held(file.model()).context(
-            "the device does not hold this model: send it with `cloudgap device upload`",
-        )?,
+        (_, Some(file)) => held(file.model()).ok_or_else(|| {
+            error!(
+                Device: "the device does not hold this model: send it with `cloudgap device upload`"
+            )
+        })?,
         (Method::Gpw, None) => {
             bail!(
                 Options: "a device cannot fit a map: upload one from `train gpw`, and give it with `model`"
@@ -93,9 +95,9 @@ fn choose_model(options: &Options, dims: usize, models: &[ModelInfo]) -> Result<
         (Method::ProductNet, None) => {
             let metric = options.metric.unwrap_or(Metric::W1);
             let built_in = builtin::find(metric, dims).map(Model::from_bytes);
-            built_in.transpose()?.and_then(held).with_context(|| {
-                format!(
-                    "the device has no built-in model for {} in {dims}-D: upload a model, and give \
+            built_in.transpose()?.and_then(held).ok_or_else(|| {
+                error!(
+                    Device: "the device has no built-in model for {} in {dims}-D: upload a model, and give \
                      it with `model`",
                     metric.name()
                 )
@@ -115,7 +117,7 @@ fn choose_model(options: &Options, dims: usize, models: &[ModelInfo]) -> Result<
     Ok(Some(model))
 }
 
-impl Solve for Remote<'_> {
+impl Solve for Remote {
     fn tolerance(&self) -> Option<f32> {
         self.solver.tolerance().filter(|_| self.kind.is_none())
     }
@@ -138,8 +140,8 @@ impl Solve for Remote<'_> {
 
     fn solve(&self, task: &Task, _: Option<&mut Residuals>) -> Result<Answer> {
         let [a, b] = task.placed.map(|placed| as_sent(placed, self.has_centre));
-        let (a, b, stop) = (a?, b?, task.stop(self.solver.stop().tolerance));
-        let mut answer = match lock(self.device).compare([&a, &b], self.method, stop)?.0 {
+        let stop = task.stop(self.solver.stop().tolerance);
+        let mut answer = match lock(&self.device).compare([&a, &b], self.method, stop)?.0 {
             Compared::Estimate(estimate) => Answer::estimated(estimate),
             Compared::Solution(solution) => Answer::solved(self.name, solution),
         };
@@ -151,18 +153,16 @@ impl Solve for Remote<'_> {
     }
 }
 
-/// For a model with a centre of its own, the points go back to where they were read. The
-/// rounding is what that adds.
-fn as_sent(placed: &Placed, has_centre: bool) -> Result<Narrowed> {
-    let mut sent = placed.points().clone();
-    sent.rounding = 0.0;
+/// A model with a centre of its own needs the points in their original coordinates. The result's
+/// rounding is only what moving them back adds.
+fn as_sent(placed: &Placed, has_centre: bool) -> Narrowed {
     if has_centre && placed.origin.iter().any(|&axis| axis != 0.0) {
-        let values = sent.coordinates.iter().zip(placed.origin.iter().cycle());
-        let values = values.map(|(&value, origin)| f64::from(value) + origin);
-        let restored = Cloud::new(sent.dims, values.collect(), None)?.narrow(&vec![0.0; sent.dims]);
-        (sent.coordinates, sent.rounding) = (restored.coordinates, restored.rounding);
+        return (placed.points().widen(&placed.origin)).narrow(&vec![0.0; placed.dims()]);
     }
-    Ok(sent)
+    Narrowed {
+        rounding: 0.0,
+        ..placed.points().clone()
+    }
 }
 
 fn lock(device: &Mutex<Device>) -> std::sync::MutexGuard<'_, Device> {

@@ -4,13 +4,15 @@ use super::{Answer, Options, Placed, Residuals, Solve, Task};
 use crate::compare::{Explanation, Step};
 use crate::error::{Result, ensure};
 use crate::gpw::{Projected, Projector};
-use crate::solve::Request;
+use crate::solve;
+#[cfg(feature = "train")]
 use crate::train::gpw as fit;
 use cloudgap_core::transport::Stop;
 use cloudgap_core::{Gpw, Metric};
 
 pub enum Projection<'a> {
     Trained(Box<Gpw<'a>>),
+    #[cfg(feature = "train")]
     Fitted(fit::Options),
 }
 
@@ -19,16 +21,7 @@ impl<'a> Projection<'a> {
     pub fn new(options: &'a Options, metric: &mut Metric) -> Result<Self> {
         let Some(model) = &options.model else {
             *metric = options.metric.unwrap_or(Metric::W2);
-            let fitting = fit::Options {
-                metric: *metric,
-                arch: options.arch.unwrap_or_default(),
-                latent: options.latent,
-                standardise: options.standardise,
-                hardware: options.hardware.unwrap_or_default(),
-                seed: options.seed,
-                ..fit::Options::default()
-            };
-            return fitting.check().map(|()| Self::Fitted(fitting));
+            return Self::fitted(options, *metric);
         };
         let map = model.gpw()?;
         *metric = map.settings().metric;
@@ -40,12 +33,35 @@ impl<'a> Projection<'a> {
         Ok(Self::Trained(Box::new(map)))
     }
 
+    #[cfg(feature = "train")]
+    fn fitted(options: &Options, metric: Metric) -> Result<Self> {
+        let fitting = fit::Options {
+            metric,
+            arch: options.arch.unwrap_or_default(),
+            latent: options.latent,
+            standardise: options.standardise,
+            hardware: options.hardware.unwrap_or_default(),
+            seed: options.seed,
+            ..fit::Options::default()
+        };
+        fitting.check().map(|()| Self::Fitted(fitting))
+    }
+
+    #[cfg(not(feature = "train"))]
+    fn fitted(_: &Options, _: Metric) -> Result<Self> {
+        crate::error::bail!(
+            Options: "fitting a GPW map to each pair needs the cargo feature \"train\": turn that on, \
+             or give a trained map with `model`"
+        )
+    }
+
     /// Solves the task, and hands the map and both projections to `then`.
     fn run<T>(
         &self,
         task: &Task,
         then: impl FnOnce(&Projector, [&Projected; 2]) -> Result<T>,
     ) -> Result<(Answer, T)> {
+        #[cfg(feature = "train")]
         let (file, fitted);
         let (map, projected) = match self {
             Self::Trained(map) => {
@@ -53,6 +69,7 @@ impl<'a> Projection<'a> {
                 let [a, b] = task.placed.map(|placed| projected_once(&map, placed));
                 (map, [a?, b?])
             }
+            #[cfg(feature = "train")]
             Self::Fitted(options) => {
                 let clouds = task.placed.map(Placed::points);
                 file = fit::fit_pair(clouds, options)?.export()?;
@@ -64,7 +81,7 @@ impl<'a> Projection<'a> {
         // A threshold is about the distance in all the dimensions, so it cannot stop this solve.
         let stop = Stop {
             threshold: None,
-            ..task.stop(Request::new(task.metric).stop.tolerance)
+            ..task.stop(solve::TOLERANCE)
         };
         let answer = Answer {
             iterations: None,
@@ -91,6 +108,12 @@ impl Solve for Projection<'_> {
         Ok(self.run(task, |_, _| Ok(()))?.0)
     }
 
+    #[cfg(not(feature = "train"))]
+    fn explain(&self, _: &Task) -> Result<(Answer, Option<Explanation>)> {
+        crate::error::bail!(Options: "explaining a GPW distance needs the cargo feature \"train\"")
+    }
+
+    #[cfg(feature = "train")]
     fn explain(&self, task: &Task) -> Result<(Answer, Option<Explanation>)> {
         self.run(task, |map, projected| {
             let clouds = task.placed.map(Placed::points);
@@ -108,6 +131,7 @@ impl Solve for Projection<'_> {
     fn step(&self) -> Option<Step> {
         let has_gains = match self {
             Self::Trained(map) => map.gains().is_some(),
+            #[cfg(feature = "train")]
             Self::Fitted(options) => options.standardise,
         };
         has_gains.then_some(Step::Standardise)

@@ -22,7 +22,7 @@ use cloudgap_core::{Bounds, Cloud, Metric};
 use std::cell::Cell;
 
 /// A method that is ready to run.
-pub trait Solve: Sync {
+pub trait Solve: Send + Sync {
     /// Finds the distance, and fills in the `residuals` if they are asked for.
     fn solve(&self, task: &Task, residuals: Option<&mut Residuals>) -> Result<Answer>;
 
@@ -36,12 +36,12 @@ pub trait Solve: Sync {
         None
     }
 
-    /// How it changes the question, if it does.
+    /// The step by which it transforms the clouds, if it takes one.
     fn step(&self) -> Option<Step> {
         None
     }
 
-    /// How far its bounds must widen to hold for the clouds before they were narrowed.
+    /// How far its bounds must widen to hold for the clouds before they were converted to `f32`.
     fn rounding(&self, placed: [&Placed; 2]) -> f64 {
         super::prepared::rounding(placed)
     }
@@ -53,6 +53,11 @@ pub trait Solve: Sync {
 
     /// Whether it works from a sketch of each cloud, and says how likely its estimate is.
     fn is_learned(&self) -> bool {
+        false
+    }
+
+    /// Stores the cloud's sketch in `placed`. Returns whether its points are then no longer needed.
+    fn sketch(&self, _placed: &Placed) -> bool {
         false
     }
 }
@@ -157,20 +162,20 @@ impl Answer {
     }
 
     fn estimated(estimate: Estimate) -> Self {
-        Self {
-            method: "productnet",
+        let solution = Solution {
             distance: estimate.value,
             bounds: estimate.bounds,
             converged: true,
+            iterations: 0,
+        };
+        Self {
             iterations: None,
-            epsilon: None,
-            latent: None,
-            yaw: None,
             likely: Some(Likely {
                 low: estimate.likely_low,
                 high: estimate.likely_high,
                 unfamiliar: estimate.unfamiliar,
             }),
+            ..Self::solved("productnet", solution)
         }
     }
 
@@ -193,7 +198,7 @@ impl Answer {
         self
     }
 
-    /// For a cloud and itself, which no rounding can part.
+    /// For two identical clouds, whose distance is 0 whatever the rounding.
     pub fn for_same(mut self) -> Self {
         (self.bounds.lower, self.distance, self.bounds.upper) = (0.0, 0.0, 0.0);
         self.converged = true;

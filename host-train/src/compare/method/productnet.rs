@@ -1,7 +1,7 @@
 //! A ProductNet's estimate. Each placed cloud is sketched once, however many pairs it is in.
 
 use super::{Answer, Options, Placed, Residuals, Solve, Task, with_memory};
-use crate::error::{Context, Result, ensure};
+use crate::error::{Result, ensure, error};
 use crate::eval::relative_centre;
 use cloudgap_core::productnet::{Error, builtin};
 use cloudgap_core::{Metric, ProductNet, Sketch};
@@ -32,13 +32,20 @@ impl<'a> Net<'a> {
         if let [only] = &self.0[..] {
             return Ok(only);
         }
-        self.0.iter().find(|net| net.shape().dims == dims).context(
-            "the built-in models estimate w1 and w2 in 2-D and 3-D: for these clouds, make one \
-             with `cloudgap train productnet`, and give it with `model`",
-        )
+        let found = self.0.iter().find(|net| net.shape().dims == dims);
+        found.ok_or_else(|| error!(
+            Options: "the built-in models estimate w1 and w2 in 2-D and 3-D: for these clouds, make one \
+             with `cloudgap train productnet`, and give it with `model`"
+        ))
     }
 
-    fn sketch(net: &ProductNet, placed: &Placed) -> Result<Sketch<Vec<f32>>, Error> {
+    /// The cloud's sketch, which it keeps for its other pairs.
+    fn sketched<'p>(net: &ProductNet, placed: &'p Placed) -> Result<&'p Sketch<Vec<f32>>, Error> {
+        let sketch = placed.sketch.get_or_init(|| Self::encode(net, placed));
+        sketch.as_ref().map_err(|error| *error)
+    }
+
+    fn encode(net: &ProductNet, placed: &Placed) -> Result<Sketch<Vec<f32>>, Error> {
         let (cloud, shape) = (placed.view()?, net.shape());
         if cloud.dims() != shape.dims {
             return Err(Error::Dims {
@@ -60,16 +67,17 @@ impl Solve for Net<'_> {
         true
     }
 
+    fn sketch(&self, placed: &Placed) -> bool {
+        (self.net(placed.dims())).is_ok_and(|net| Self::sketched(net, placed).is_ok())
+    }
+
     fn has_residuals(&self) -> bool {
         false
     }
 
     fn solve(&self, task: &Task, _: Option<&mut Residuals>) -> Result<Answer> {
         let net = self.net(task.placed[0].dims())?;
-        let [a, b] = task.placed.map(|placed| {
-            let sketch = placed.sketch.get_or_init(|| Self::sketch(net, placed));
-            sketch.as_ref().map_err(|error| *error)
-        });
+        let [a, b] = task.placed.map(|placed| Self::sketched(net, placed));
         Ok(Answer::estimated(net.distance(a?, b?)?))
     }
 }

@@ -55,10 +55,10 @@ impl Solve for Auto {
     fn solve(&self, task: &Task, residuals: Option<&mut Residuals>) -> Result<Answer> {
         let [a, b] = task.views()?;
         let request = Request {
-            metric: task.metric,
             share: task.options.share.unwrap_or(1.0),
             stop: task.stop(solve::TOLERANCE),
             residuals: residuals.as_ref().map(|residuals| residuals.side),
+            ..Request::new(task.metric)
         };
         let found = solve::auto(a, b, request)?;
         if let Some(residuals) = residuals {
