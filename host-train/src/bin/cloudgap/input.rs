@@ -107,6 +107,7 @@ impl InputArgs {
             format: self.input_format,
             delimiter: self.delimiter,
             decimal: self.decimal,
+            ..Default::default()
         }
     }
 }

@@ -90,6 +90,7 @@ impl MethodArgs {
             recipe: self.prepare.recipe(None)?,
             points: self.points,
             seed: self.seed,
+            ..Default::default()
         })
     }
 }

@@ -10,6 +10,7 @@ use cloudgap::text::cell;
 use cloudgap::{progress, read};
 use serde_json::json;
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -32,11 +33,7 @@ pub fn run(
     if !output.json {
         writeln!(out, "{}", table.header().join(","))?;
     }
-    let bar = match io::stdout().is_terminal() {
-        true => progress::Task::default(),
-        false => progress::Task::start("comparing", list.rows.len()),
-    };
-    let (mut status, mut done, mut flushed) = (Status::Success, 0, Instant::now());
+    let (mut status, mut flushed) = (Status::Success, Instant::now());
     let describe = |row: &Row, result: Result<Comparison>| {
         let result = result.map_err(|error| spelled(&error));
         let mut text = Vec::with_capacity(512);
@@ -47,7 +44,7 @@ pub fn run(
         let outcome = result.map(|result| report::status(&result));
         io::Result::Ok((row.line, text, outcome))
     };
-    let printed = comparer.compare_list(list, reading, describe, |described| {
+    let print = |described: io::Result<(usize, Vec<u8>, Result<Status, String>)>| {
         let (line, text, outcome) = described?;
         match outcome {
             Ok(own) => status = status.max(own),
@@ -59,14 +56,18 @@ pub fn run(
             }
         }
         out.write_all(&text)?;
-        done += 1;
         if flushed.elapsed() > FLUSH_EVERY {
             out.flush()?;
-            bar.advance(std::mem::take(&mut done))?;
             flushed = Instant::now();
         }
         Ok(())
-    });
+    };
+    let compare = || comparer.compare_list(list, reading, describe, print);
+    let printed = match io::stdout().is_terminal() {
+        // The lines themselves show the progress, and a bar would break them up.
+        true => progress::follow(|_: progress::Report| ControlFlow::Continue(()), compare),
+        false => compare(),
+    };
     let printed = printed.and_then(|()| Ok(out.flush()?));
     report::keep_status(printed, status.into())
 }

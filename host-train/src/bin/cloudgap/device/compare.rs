@@ -12,7 +12,7 @@ use cloudgap::error::{Result, bail};
 use cloudgap::read;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 /// Compare two clouds on the device, with the defaults of `compare`
 #[derive(clap::Args)]
@@ -41,7 +41,7 @@ impl Args {
             threshold: self.threshold,
             ..self.method.options()?
         };
-        let (reading, device) = (self.input.options(), Mutex::new(device));
+        let (reading, device) = (self.input.options(), Arc::new(Mutex::new(device)));
         let spent = || {
             let device = device.lock().expect("no thread panics while it talks");
             Spent::new(&device, device.peak())
@@ -53,12 +53,12 @@ impl Args {
                 let mut names = list.rows.iter().map(|row| list.path(&row.a));
                 let first = names.find_map(|name| read::cloud(&name, &reading).ok());
                 let dims = first.map_or(0, |cloud| cloud.dims());
-                let comparer = Comparer::on_device(&options, dims, &device)?;
+                let comparer = Comparer::on_device(&options, dims, device.clone())?;
                 pairs::run(&comparer, &options, (path, &list), &reading, output)?
             }
             (None, Some(a), Some(b)) => {
                 let clouds = read_both([a, b], &reading)?;
-                let comparer = Comparer::on_device(&options, clouds[0].dims(), &device)?;
+                let comparer = Comparer::on_device(&options, clouds[0].dims(), device.clone())?;
                 let result = comparer.compare(&clouds[0], &clouds[1])?;
                 let (a, b) = (a.to_string_lossy(), b.to_string_lossy());
                 let (report, spent) = (Report::new(&a, &b, &result), spent());
