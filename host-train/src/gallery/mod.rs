@@ -71,6 +71,7 @@ impl GalleryFile {
     }
 
     /// A device's gallery, without what was removed, torn or damaged.
+    #[cfg(feature = "device")]
     pub(crate) fn compacted(bytes: &[u8]) -> Result<Self> {
         let file = Self::aligned(bytes);
         let gallery = Gallery::salvage(file.bytes())?;

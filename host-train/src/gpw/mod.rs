@@ -9,6 +9,7 @@ mod score;
 pub use cost::Cost;
 pub use norm::norm_bound;
 pub use projector::{Projected, Projector};
+#[cfg(feature = "train")]
 pub(crate) use score::scores;
 pub use score::{Score, evaluate, exact_distance};
 

@@ -33,6 +33,7 @@ impl Layer {
     }
 
     /// A layer of the same size, all zeros.
+    #[cfg(feature = "train")]
     pub(crate) fn zeroed(&self) -> Self {
         Self {
             weights: vec![0.0; self.weights.len()],

@@ -8,6 +8,7 @@ mod sizes;
 
 pub use export::Precision;
 pub(crate) use export::pack_stack;
+#[cfg(feature = "train")]
 pub(crate) use import::layers as import_layers;
 pub use layer::Layer;
 pub use sizes::{Arch, DeviceBudget, Preset, Widths};
@@ -187,12 +188,14 @@ impl Network {
 
     /// How many of the head's first weights take the sketches' features, and not the pair's
     /// scalars.
+    #[cfg(feature = "train")]
     pub(crate) fn head_feature_weights(&self) -> usize {
         let weights = |first: &Layer| first.inputs().saturating_sub(SCALARS) * first.outputs();
         self.head.first().map_or(0, weights)
     }
 
     /// Every layer, always in the same order.
+    #[cfg(feature = "train")]
     pub(crate) fn layers_mut(&mut self) -> Vec<&mut Layer> {
         let layers = self
             .encoder

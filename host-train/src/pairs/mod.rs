@@ -3,6 +3,7 @@
 mod augment;
 mod corpus;
 
+#[cfg(feature = "train")]
 pub(crate) use augment::sample;
 pub use corpus::{Corpus, Segments};
 
