@@ -40,6 +40,8 @@ pub struct Options {
     pub window: Option<NonZeroU32>,
     /// What frames are compared with. By default it is the most typical of the first few.
     pub reference: Option<Cloud>,
+    #[doc(hidden)]
+    pub _non_exhaustive: crate::NonExhaustive,
 }
 
 impl Options {

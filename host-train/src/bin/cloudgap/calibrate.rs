@@ -210,6 +210,7 @@ impl Args {
                 .ok()
                 .with_context(|| format!("--window takes at most {} rows", u32::MAX))?,
             reference: self.reference.as_ref().map(reference).transpose()?,
+            ..Options::default()
         })
     }
 }
