@@ -62,6 +62,8 @@ pub struct Options {
     pub hardware: Hardware,
     /// The same seed gives the same map.
     pub seed: u64,
+    #[doc(hidden)]
+    pub _non_exhaustive: crate::NonExhaustive,
 }
 
 impl Default for Options {
@@ -74,6 +76,7 @@ impl Default for Options {
             effort: 1.0,
             hardware: Hardware::default(),
             seed: 0,
+            _non_exhaustive: crate::NonExhaustive,
         }
     }
 }

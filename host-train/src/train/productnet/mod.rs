@@ -67,6 +67,8 @@ pub struct Options {
     pub hardware: Hardware,
     /// The same seed gives the same file.
     pub seed: u64,
+    #[doc(hidden)]
+    pub _non_exhaustive: crate::NonExhaustive,
 }
 
 impl Default for Options {
@@ -82,6 +84,7 @@ impl Default for Options {
             effort: 1.0,
             hardware: Hardware::default(),
             seed: 0,
+            _non_exhaustive: crate::NonExhaustive,
         }
     }
 }

@@ -63,6 +63,7 @@ pub fn run(args: Args, output: Output) -> Result<()> {
         effort: args.effort,
         hardware: args.device,
         seed: args.seed,
+        ..Options::default()
     };
     options.check()?;
     let path = super::destination(args.output.as_deref(), None, &args.set)?;

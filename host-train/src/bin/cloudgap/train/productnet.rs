@@ -113,6 +113,7 @@ pub fn run(args: Args, output: Output) -> Result<()> {
         effort: args.effort,
         hardware: args.device,
         seed: args.seed,
+        ..Options::default()
     };
     let trained = train(&corpus, &options)?;
     trained.file.save(&path)?;
