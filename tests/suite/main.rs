@@ -19,3 +19,4 @@ mod productnet;
 mod retrieval;
 mod search;
 mod sinkhorn;
+mod standalone;
