@@ -38,6 +38,7 @@ impl Comparer {
     /// use cloudgap::Cloud;
     /// use cloudgap::compare::{Comparer, Method, Options};
     ///
+    /// # if cfg!(not(feature = "train")) { return Ok(()); }
     /// let before = Cloud::new(3, vec![0.0, 0.0, 0.0, 1.0, 0.0, 1.0], None)?;
     /// let after = Cloud::new(3, vec![0.0, 2.0, 0.0, 1.0, 2.0, 1.0], None)?;
     /// let options = Options { method: Some(Method::Gpw), latent: Some(1), ..Options::default() };

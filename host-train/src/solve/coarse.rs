@@ -7,7 +7,7 @@ use cloudgap_core::Cloud;
 use cloudgap_core::transport::exact::{Arc, OPTIMUM, Solver};
 use cloudgap_core::transport::{Error, Stop};
 
-/// What the clusters' plan says about the points.
+/// The clusters' plan and potentials, for use on the points.
 pub struct Coarse {
     /// Moves each point the way that its cluster goes.
     pub plan: Plan,
@@ -79,7 +79,7 @@ impl<'t> Clusters<'t> {
     }
 }
 
-/// Deals each arc's flow to the next points of its two clusters that have mass left.
+/// Assigns each arc's flow to the next points of its two clusters that have mass left.
 fn spread(problem: &Problem, clusters: [&Clusters; 2], arcs: &[Arc]) -> Plan {
     let mut spare = clusters.map(|clusters| clusters.tree.masses.clone());
     let mut next = clusters.map(|clusters| clusters.starts.clone());

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 /// Points in one task.
 const CHUNK: usize = 1024;
 
-/// The lower total that follows from the clusters' potentials. Each transform may give up `slack`.
+/// The lower bound on the total that follows from the clusters' potentials. Each transform may give up `slack`.
 pub fn from_clusters(problem: &Problem, duals: &Duals, slack: f32) -> f64 {
     let tree = &problem.trees[0];
     let mut potentials = Potentials::zero(tree);
@@ -30,10 +30,10 @@ pub fn from_clusters(problem: &Problem, duals: &Duals, slack: f32) -> f64 {
     ascend(problem, 0, potentials, slack)
 }
 
-/// The lower total that follows from nearest neighbours. It is tight where the points of one cloud
+/// The lower bound on the total that follows from nearest neighbours. It is tight where the points of one cloud
 /// are those of the other, slightly moved.
 pub fn from_neighbours(problem: &Problem) -> f64 {
-    // Starting from the smaller cloud, the larger one's every point pays for its way there.
+    // Starting from the smaller cloud, every point of the larger one is charged its distance to it.
     let side = usize::from(problem.trees[1].len() < problem.trees[0].len());
     ascend(problem, side, Potentials::zero(&problem.trees[side]), 0.0)
 }

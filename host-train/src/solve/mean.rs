@@ -9,7 +9,7 @@ const LANES: usize = 48;
 #[derive(Clone, Debug)]
 pub struct Mean {
     point: Vec<f64>,
-    /// The true mean is no further from it.
+    /// A bound on its distance from the true mean.
     error: f64,
 }
 

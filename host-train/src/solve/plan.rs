@@ -22,7 +22,7 @@ pub struct Link {
     pub flow: u64,
 }
 
-/// Links that move the problem's share, and take no more from a point than it has.
+/// Links that move the problem's mass, and take no more from a point than it has.
 #[derive(Clone)]
 pub struct Plan {
     pub links: Vec<Link>,
@@ -36,7 +36,7 @@ impl Plan {
         Self { links, total }
     }
 
-    /// A stand-in that any plan beats.
+    /// An empty plan that costs more than any other.
     pub fn none() -> Self {
         Self {
             links: Vec::new(),
@@ -92,8 +92,13 @@ impl Plan {
                 .iter()
                 .zip(ends[own])
                 .map(|(to, from)| to - from);
-            let share = link.flow as f32 / moved[point] as f32;
-            residuals.add(problem.ground, problem.trees[own].rows[point], share, step);
+            let fraction = link.flow as f32 / moved[point] as f32;
+            residuals.add(
+                problem.ground,
+                problem.trees[own].rows[point],
+                fraction,
+                step,
+            );
         }
         residuals.finish(problem.ground, problem.scale);
     }

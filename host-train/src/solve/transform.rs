@@ -3,7 +3,7 @@
 //! A vector of points y searches the tree of points x together. Within a node, f lies under a
 //! plane and the cost, being convex, lies over one. Near the minimum the planes are almost parallel,
 //! so the bound is off by the square of the node's radius and few nodes need opening. A node that is
-//! left closed counts with its bound, so cutting the search short loses tightness, never truth.
+//! left closed counts with its bound, so cutting the search short only loosens the bound.
 
 use super::tree::{LEAF, Tree};
 use cloudgap_core::distance::GroundCost;
@@ -131,12 +131,12 @@ fn planes(tree: &Tree, given: &Potentials) -> Vec<f32> {
         let (points, gradient) = (&node.points, &mut plane[1..]);
         let gradients = given.gradients[points.start * dims..points.end * dims].chunks(dims);
         let sample = gradients.step_by(points.len().div_ceil(LEAF));
-        let share = 1.0 / sample.len() as f32;
+        let weight = 1.0 / sample.len() as f32;
         for own in sample {
             gradient
                 .iter_mut()
                 .zip(own)
-                .for_each(|(mean, own)| *mean += share * own);
+                .for_each(|(mean, own)| *mean += weight * own);
         }
         let heights = tree
             .run(points)

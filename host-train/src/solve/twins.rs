@@ -1,6 +1,6 @@
 //! A plan for clouds that share most of their points, give or take some noise.
 //!
-//! Clusters would cut such twins apart. Here they are paired first, and only the rest are clustered.
+//! Clusters would separate such a point from its twin in the other cloud. Here they are paired first, and only the rest are clustered.
 
 use super::coarse::Coarse;
 use super::multiscale::Problem;
@@ -11,7 +11,7 @@ use cloudgap_core::Cloud;
 use cloudgap_core::transport::Error;
 use cloudgap_core::transport::exact::Totals;
 
-/// Twins must carry this share of the mass that moves. Two unrelated samples of one surface have
+/// Matched points must carry this fraction of the mass that moves. Two unrelated samples of one surface have
 /// about half, by chance.
 const LEAST_SHARE: f64 = 0.6;
 

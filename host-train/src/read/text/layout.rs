@@ -134,7 +134,7 @@ impl Shape {
         self.spans(row) && self.texts(row) == 0 && self.numeric.iter().any(has_value)
     }
 
-    /// Sound or not, it must not be passed over as a title.
+    /// Even if it is malformed, it must not be skipped as a title.
     fn is_data(&self, row: &Row) -> bool {
         let numbers: Vec<_> = self
             .numeric
@@ -431,7 +431,7 @@ fn is_unit(word: &str) -> bool {
     word.starts_with(['(', '[']) && word.ends_with([')', ']'])
 }
 
-/// Mends a header such as `x (m) y (m)`, which spaces cut between each name and its unit.
+/// Rejoins a header such as `x (m) y (m)`, which spaces cut between each name and its unit.
 fn join_units(words: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut cells: Vec<String> = Vec::new();
     for word in words {
@@ -469,7 +469,7 @@ fn check_not_one_column(rows: &[Row], delimiter: Delimiter) -> Result<()> {
     Ok(())
 }
 
-/// One number makes a column numeric, so that a slip in it is reported and not left out.
+/// One number makes a column numeric, so that a typo in it is reported and not left out.
 fn column(place: usize, names: &[String], body: &[&Row]) -> Column {
     let name = names.get(place).cloned().unwrap_or_default();
     let is_index = place == 0 && !names.is_empty() && ["", "Unnamed: 0"].contains(&&name[..]);

@@ -174,7 +174,7 @@ impl Marks {
         }
     }
 
-    /// From each column's first numbers. A column that is not `wanted` has a say too, but there
+    /// From each column's first numbers. A column that is not `wanted` counts too, but there
     /// `192.168.100.201` may be an address, and cannot overrule the others.
     pub fn infer(mut columns: Vec<Vec<Number>>, wanted: Vec<bool>, delimiter: Delimiter) -> Self {
         let by_all = Self::shown_by(&columns, delimiter);
@@ -192,7 +192,7 @@ impl Marks {
         }
     }
 
-    /// Goes by the numbers that leave no doubt, and failing those by custom.
+    /// Decides by the unambiguous numbers, or by convention if there are none.
     fn shown_by(columns: &[Vec<Number>], delimiter: Delimiter) -> Self {
         use Decimal::{Comma, Point};
         let numbers = columns.concat();

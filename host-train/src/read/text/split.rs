@@ -158,7 +158,7 @@ pub fn detect(lines: &mut Lines, decimal_commas: bool) -> Result<Delimiter> {
     }
     let mut best = (0, Delimiter::Space);
     for delimiter in rivals {
-        // Labels such as "scan 12" must not win it for spaces over a real delimiter.
+        // Labels such as "scan 12" must not make spaces beat a real delimiter.
         let digits = score(
             &sample,
             delimiter,
