@@ -4,6 +4,7 @@ use cloudgap::compare::{Comparer, Options, PairList};
 use cloudgap::error::Kind;
 use cloudgap::progress::{self, Report};
 use cloudgap::{Cloud, Result, read};
+use cloudgap_core::prepare::{Recipe, Scale};
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
@@ -75,6 +76,44 @@ fn a_matrix_of_sketches_agrees_with_single_comparisons() -> Result<()> {
     let matrix = comparer.matrix((0..3).map(|seed| Ok((seed.to_string(), cube(20, seed)))))?;
     let single = comparer.compare(&cube(20, 0), &cube(20, 2))?;
     assert_eq!(matrix.distances[2], single.distance);
+    Ok(())
+}
+
+#[test]
+fn a_recipe_keeps_map_coordinates_precise_beside_an_outlier() -> Result<()> {
+    let place = |seed, offset: [f64; 3]| {
+        let cloud = cube(40, seed);
+        let values = cloud.points().flatten().zip(offset.iter().cycle());
+        let mut values = Vec::from_iter(values.map(|(x, offset)| x + offset));
+        values[0] += 1000.0;
+        Cloud::new(3, values, None)
+    };
+    let with = |change: fn(&mut Recipe)| {
+        let mut recipe = Recipe::NONE;
+        change(&mut recipe);
+        recipe
+    };
+    for recipe in [
+        Recipe::NONE,
+        with(|recipe| recipe.centre = true),
+        with(|recipe| recipe.drop_zeros = true),
+        with(|recipe| recipe.scales[1] = Scale::Times(3.0)),
+        with(|recipe| recipe.scales[1] = Scale::Deviation(1.0)),
+    ] {
+        let comparer = Comparer::new(&Options {
+            recipe,
+            ..Options::default()
+        })?;
+        let between = |offset| comparer.compare(&place(0, offset)?, &place(1, offset)?);
+        let (near, far) = (
+            between([0.0; 3])?,
+            between([412_345.678, 5_527_515.847, 231.5])?,
+        );
+        assert!(
+            (near.distance - far.distance).abs() < 1e-4,
+            "{recipe:?}: {near:?}, {far:?}"
+        );
+    }
     Ok(())
 }
 

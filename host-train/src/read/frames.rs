@@ -35,7 +35,7 @@ impl Frames {
 pub fn check_window(rows: usize, window: usize) -> Result<()> {
     ensure!(
         rows >= window,
-        "its {rows} rows do not fill a window of {window}: lower `window`"
+        Options: "its {rows} rows do not fill a window of {window}: lower `window`"
     );
     Ok(())
 }

@@ -61,7 +61,7 @@ pub use options::{Decimal, Delimiter, Options, SURFACE_POINTS};
 pub use set::{Entry, Set};
 pub use summary::Summary;
 
-pub use columns::check_order;
+pub(crate) use columns::check_order;
 pub(crate) use spec::open;
 pub(crate) use written::is_matrix;
 

@@ -16,8 +16,9 @@ use super::frames::{self, Frames};
 use super::lines::Lines;
 use super::source::Source;
 use super::{Decimal, Options, limits, weights};
+use crate::Cloud;
+use crate::buffer::{self, Float};
 use crate::error::{Context, Result, ensure};
-use crate::{Cloud, buffer};
 use layout::Layout;
 use rows::Rows;
 use split::Splitter;
@@ -110,9 +111,7 @@ impl Cutter {
             let weight = self.row[place];
             ensure!(
                 (0.0..=f64::MAX).contains(&weight)
-                    || self.coordinates[start..]
-                        .iter()
-                        .any(|value| !value.is_finite()),
+                    || !Float::all_finite(&self.coordinates[start..]),
                 "the weight is missing, negative or not finite: weights must be 0 or more"
             );
             buffer::reserve(&mut self.weights, 1)?;
@@ -132,11 +131,7 @@ impl Cutter {
         let mut coordinates = std::mem::take(&mut self.coordinates);
         coordinates.shrink_to_fit();
         let dims = self.selection.coordinates.len();
-        let is_kept = |row: usize| {
-            coordinates[row * dims..][..dims]
-                .iter()
-                .all(|x| x.is_finite())
-        };
+        let is_kept = |row: usize| Float::all_finite(&coordinates[row * dims..][..dims]);
         let weights = std::mem::take(&mut self.weights);
         let weights = (self.selection.weight).map(|_| weights::to_f32(&weights, is_kept));
         Cloud::new(dims, coordinates, weights)
