@@ -12,30 +12,43 @@ mod process;
 mod scaling;
 
 use super::significant;
+use crate::repository;
 use anyhow::{Error as Failure, Result, ensure};
 
 /// An interface may take this many times as long as the work that it wraps.
 const OVERHEAD: f64 = 1.3;
 
-/// Measures and prints the rows whose first four cells hold all of `words`, in any case.
+#[rustfmt::skip]
+const COLUMNS: [&str; 8] = ["Feature", "Interface", "Input", "Beside", "Ours", "Theirs", "Ratio", "Aim"];
+
+/// Measures and prints the rows whose first four cells hold all of `words`, in any case. With no
+/// words, it also writes them to `docs/benchmarks.csv`.
 pub fn survey(words: &[String]) -> Result<()> {
     let mut table = Table {
         words: words.iter().map(|word| word.to_lowercase()).collect(),
-        rows: 0,
+        rows: Vec::new(),
     };
-    println!("| Feature | Interface | Input | Beside | Ours | Theirs | Ratio | Aim |");
+    println!("| {} |", COLUMNS.join(" | "));
     println!("| --- | --- | --- | --- | ---: | ---: | ---: | --- |");
     library::rows(&mut table)?;
     commands::rows(&mut table)?;
     scaling::rows(&mut table)?;
     devices::rows(&mut table)?;
-    ensure!(table.rows > 0, "no row holds all of {words:?}");
+    ensure!(!table.rows.is_empty(), "no row holds all of {words:?}");
+    if words.is_empty() {
+        let mut file = csv::Writer::from_path(repository("docs/benchmarks.csv"))?;
+        file.write_record(COLUMNS)?;
+        for row in &table.rows {
+            file.write_record(row)?;
+        }
+        file.flush()?;
+    }
     Ok(())
 }
 
 struct Table {
     words: Vec<String>,
-    rows: usize,
+    rows: Vec<Vec<String>>,
 }
 
 /// A row's feature, interface and input, and what it stands beside.
@@ -75,12 +88,11 @@ impl Table {
             Some(aim) => format!("{aim:.2} **missed**"),
             None => String::new(),
         };
-        let (case, figures) = (case.join(" | "), figures.join(" | "));
-        println!(
-            "| {case} | {figures} | {} | {verdict} |",
-            significant(ratio)
-        );
-        self.rows += 1;
+        let mut row = Vec::from(case.map(str::to_owned));
+        row.extend(figures);
+        row.extend([significant(ratio), verdict]);
+        println!("| {} |", row.join(" | "));
+        self.rows.push(row);
     }
 }
 
