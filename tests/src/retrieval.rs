@@ -1,4 +1,4 @@
-//! Search tasks on the real recordings of `../shared`. `docs/search.md` describes them.
+//! Search tasks on the real recordings of `../shared`. `docs/benchmarks.md` describes them.
 
 use crate::shared;
 use anyhow::{Context, Result};

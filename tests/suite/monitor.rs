@@ -105,7 +105,7 @@ fn by_default_it_finds_objects_among_returns_that_come_and_go() -> Result<()> {
 }
 
 #[test]
-#[ignore = "it prints the table of docs/monitor.md"]
+#[ignore = "it prints the table of docs/benchmarks.md"]
 fn table() -> Result<()> {
     let percentile = Options {
         percentile: Some(98.0),

@@ -1,4 +1,4 @@
-//! The table in docs/sinkhorn.md that converts to POT's and GeomLoss's terms.
+//! The table in docs/solvers.md that converts to POT's and GeomLoss's terms.
 
 use anyhow::Result;
 use cloudgap_core::Metric;

@@ -1,4 +1,4 @@
-//! A gallery's bytes as a log of records. `docs/search.md` specifies it.
+//! A gallery's bytes as a log of records. `docs/formats.md` specifies it.
 
 use super::{Error, Header, MAGIC, Reference, VERSION};
 use crate::model::CRC;

@@ -1,5 +1,5 @@
 //! A serial protocol by which a host puts a device to work, and the device's side of it.
-//! `docs/firmware.md` specifies it.
+//! `docs/formats.md` specifies it.
 //!
 //! The host sends one [`Request`] at a time, and the device gives one [`Reply`]. A damaged frame
 //! gets none, so the host repeats it. A [`Server`] answers a repeat without doing the work again.

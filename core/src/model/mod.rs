@@ -1,5 +1,5 @@
 //! The `.cgm` file: a header, tagged postcard sections and a CRC. It is checked once, and then
-//! read in place. `docs/model-format.md` specifies it.
+//! read in place. `docs/formats.md` specifies it.
 
 mod write;
 

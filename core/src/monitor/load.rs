@@ -1,4 +1,4 @@
-//! Checking that a monitor's sections fit together. `docs/monitor.md` specifies them.
+//! Checking that a monitor's sections fit together. `docs/formats.md` specifies them.
 
 use super::{Digest, Engine, Error, Method, Monitor, Network, Noise, Settings};
 use crate::Cloud;

@@ -1,4 +1,4 @@
-//! A sketch's compact form, for a radio link or a gallery. `docs/search.md` specifies it.
+//! A sketch's compact form, for a radio link or a gallery. `docs/formats.md` specifies it.
 //!
 //! The moments keep every bit, so the proven bounds do too. The features take a byte each.
 
