@@ -60,9 +60,15 @@ pub(crate) const fn words_for<T>(len: usize) -> usize {
     words.div_ceil(ALIGN_WORDS).saturating_mul(ALIGN_WORDS)
 }
 
-/// The larger of two sizes, for uses that take turns with the same words.
+/// The larger of two sizes, for two uses that share the same words.
 pub(crate) const fn larger(a: usize, b: usize) -> usize {
     if a > b { a } else { b }
+}
+
+/// Copies as many values as fit. Unlike `copy_from_slice`, it cannot panic.
+#[inline(always)]
+pub(crate) fn copy<T: Copy>(from: &[T], to: &mut [T]) {
+    to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
 }
 
 /// The size of a workspace that holds arrays of these [`words_for`] sizes.

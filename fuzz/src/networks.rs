@@ -58,7 +58,7 @@ pub fn productnet(choices: &mut Choices, dims: usize) -> Aligned {
     let scale = choices.float(1.0);
     let settings = productnet::Settings {
         metric: choices.pick(&METRICS),
-        design: choices.pick(&[Design::Lawful, Design::Paper, Design::Siamese]),
+        design: choices.pick(&[Design::Default, Design::Paper, Design::Siamese]),
         frame: choices.pick(&[Frame::Own, Frame::Fixed { scale }]),
         gain: choices.float(1000.0),
         limit: choices.float(32_767.0),
@@ -82,7 +82,7 @@ pub fn productnet(choices: &mut Choices, dims: usize) -> Aligned {
         choices.pick(&[None, Some((Tag::SKIP, pooled, features))]),
         choices.pick(&[None, Some((Tag::MIX, dims, embedding))]),
         match settings.design {
-            Design::Lawful => Some((Tag::HEAD, features + SCALARS, 2)),
+            Design::Default => Some((Tag::HEAD, features + SCALARS, 2)),
             Design::Paper => Some((Tag::HEAD, embedding, 1)),
             Design::Siamese => None,
         },

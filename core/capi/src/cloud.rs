@@ -57,13 +57,10 @@ pub struct CloudgapRecipe {
 impl CloudgapCloud {
     #[inline(never)]
     pub(crate) unsafe fn view<'a>(cloud: Option<&Self>) -> Outcome<Cloud<'a>> {
-        let &Self {
-            coordinates,
-            weights,
-            points,
-            dims,
-        } = given(cloud)?;
-        let cloud = Cloud::from_flat(slice(coordinates, points.saturating_mul(dims))?, dims)?;
+        let own = given(cloud)?;
+        let (weights, points) = (own.weights, own.points);
+        let values = slice(own.coordinates, points.saturating_mul(own.dims))?;
+        let cloud = Cloud::from_flat(values, own.dims)?;
         Ok(match weights.is_null() {
             true => cloud,
             false => cloud.with_weights(slice(weights, points)?)?,
@@ -99,10 +96,8 @@ impl CloudgapFrame {
 impl CloudgapRecipe {
     pub(crate) fn recipe(&self) -> Outcome<Recipe> {
         let mut scales = Recipe::NONE.scales;
-        for (scale, sizes) in scales
-            .iter_mut()
-            .zip(self.factors.iter().zip(self.deviations))
-        {
+        let sizes = self.factors.iter().zip(self.deviations);
+        for (scale, sizes) in scales.iter_mut().zip(sizes) {
             *scale = match sizes {
                 (0.0, 0.0) => Scale::Keep,
                 (&factor, 0.0) => Scale::Times(factor),

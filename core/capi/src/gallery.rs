@@ -48,11 +48,11 @@ pub struct CloudgapGalleryInfo {
 pub struct CloudgapSearch {
     /// The most references to solve for. By default there is no limit.
     pub solves: u32,
-    /// In a yaw search, try every turn of every reference, and not only those that the network picks.
+    /// In a yaw search, try every angle for every reference, and not only those that the network picks.
     pub exhaustive: bool,
     /// A reference farther than this is no match. INFINITY lifts the gallery's own.
     pub threshold: f32,
-    /// Search over the query's yaw, from this many evenly spaced turns.
+    /// Search over the query's yaw, from this many evenly spaced angles.
     pub turns: u16,
     /// As in CloudgapOptions, for each pair.
     pub share: f32,
@@ -75,7 +75,7 @@ pub struct CloudgapMatch {
     pub upper: f32,
     /// Whether the bounds meet the tolerance. If not, `distance` is an estimate.
     pub converged: bool,
-    /// The turn of the query at which the distance holds, in radians.
+    /// The rotation of the query at which the distance holds, in radians.
     pub yaw: f32,
 }
 
@@ -96,10 +96,9 @@ pub struct CloudgapFound {
 
 fn options(gallery: &Gallery, search: Option<&CloudgapSearch>) -> Options {
     let (search, own) = (search.copied().unwrap_or_default(), gallery.options());
-    let base = if search.exhaustive {
-        Options::EXHAUSTIVE
-    } else {
-        own
+    let base = match search.exhaustive {
+        true => Options::EXHAUSTIVE,
+        false => own,
     };
     Options {
         solves: or(search.solves, base.solves),
@@ -188,10 +187,8 @@ pub unsafe extern "C" fn cloudgap_search_words(
 ) -> usize {
     view(gallery).map_or(0, |gallery| {
         let points = gallery.settings().recipe.most_left(points);
-        let words = gallery
-            .sizes(points, &options(gallery, search), top)
-            .local_words();
-        words.saturating_add(top.saturating_mul(MATCH_WORDS))
+        let sizes = gallery.sizes(points, &options(gallery, search), top);
+        (sizes.local_words()).saturating_add(top.saturating_mul(MATCH_WORDS))
     })
 }
 

@@ -16,26 +16,19 @@ const HEAD_LEN: usize = 5;
 unsafe fn read<'a>(map: &Gpw, start: *const u32) -> Outcome<Projection<'a>> {
     let head = slice(start, HEAD_LEN)?.first_chunk::<HEAD_LEN>();
     let head = head.filter(|head| head[0] == map.model().id());
-    let &[model, reach, square, points, weights] = head.ok_or(CloudgapStatus::BadSketch)?;
+    let &[model, max_norm, square, points, weights] = head.ok_or(CloudgapStatus::BadSketch)?;
     let shape = map.shape();
     let len = shape.storage_len(points as usize);
-    let values = slice(
-        start.add(HEAD_LEN).cast::<f32>(),
-        len.saturating_add(weights as usize),
-    )?;
+    let first = start.add(HEAD_LEN).cast::<f32>();
+    let values = slice(first, len.saturating_add(weights as usize))?;
     let (values, weights) = values.split_at_checked(len).unwrap_or_default();
     let (mean, points) = values.split_at_checked(shape.dims).unwrap_or_default();
-    let points = Cloud::from_flat(points, shape.latent)?;
     Ok(Projection {
-        points: if weights.is_empty() {
-            points
-        } else {
-            points.with_weights(weights)?
-        },
+        points: Cloud::from_parts(points, weights, shape.latent)?,
         mean,
         summary: Summary {
             model,
-            reach: f32::from_bits(reach),
+            max_norm: f32::from_bits(max_norm),
             square: f32::from_bits(square),
         },
     })
@@ -66,20 +59,13 @@ pub unsafe extern "C" fn cloudgap_project(
         let parts = slice_mut(projection, len)?.split_first_chunk_mut::<HEAD_LEN>();
         let (head, values) = parts.ok_or(CloudgapStatus::Room)?;
         head[0] = !map.model().id();
-        let (cloud, values) = (
-            CloudgapCloud::view(cloud)?,
-            bytemuck::must_cast_slice_mut(values),
-        );
-        let Summary {
-            model,
-            reach,
-            square,
-        } = map
-            .project(cloud, values, slice_mut(memory, words)?)?
-            .summary;
+        let cloud = CloudgapCloud::view(cloud)?;
+        let values = bytemuck::must_cast_slice_mut(values);
+        let made = map.project(cloud, values, slice_mut(memory, words)?)?;
+        let [max_norm, square] = [made.summary.max_norm, made.summary.square].map(f32::to_bits);
         let points = cloud.count() as u32;
         let weights = points * u32::from(cloud.is_weighted());
-        *head = [model, reach.to_bits(), square.to_bits(), points, weights];
+        *head = [made.summary.model, max_norm, square, points, weights];
         Ok(())
     })
 }
@@ -99,13 +85,7 @@ pub unsafe extern "C" fn cloudgap_gpw(
     answer(solution, || {
         let map = CloudgapModel::map(model)?;
         let stop = CloudgapOptions::whole(options)?.stop_at(exact::OPTIMUM.tolerance);
-        Ok(map
-            .exact(
-                &read(map, a)?,
-                &read(map, b)?,
-                stop,
-                slice_mut(memory, words)?,
-            )?
-            .into())
+        let (a, b) = (read(map, a)?, read(map, b)?);
+        Ok(map.exact(&a, &b, stop, slice_mut(memory, words)?)?.into())
     })
 }

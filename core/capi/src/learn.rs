@@ -68,10 +68,9 @@ impl CloudgapLearning {
             code if code == CloudgapMethod::Sinkhorn as u32 => Method::Sinkhorn,
             _ => return Err(CloudgapStatus::Metric),
         };
-        let metric = if own.metric == 0 {
-            usual
-        } else {
-            metric(own.metric)?
+        let metric = match own.metric {
+            0 => usual,
+            code => metric(code)?,
         };
         let dims = own.dims.try_into().map_err(|_| CloudgapStatus::Dims)?;
         let (base, rule) = (Settings::new(dims, metric, method), Rule::DEFAULT);
@@ -84,10 +83,7 @@ impl CloudgapLearning {
                 false_alarms: or(own.false_alarms, rule.false_alarms),
                 raise: or(own.raise_frames, rule.raise),
                 clear: or(own.clear_frames, or(own.raise_frames, rule.raise)),
-                slack: rule
-                    .slack
-                    .map(|slack| or(own.slack, slack))
-                    .filter(|_| !own.no_drift),
+                slack: (rule.slack.map(|slack| or(own.slack, slack))).filter(|_| !own.no_drift),
             },
             window: NonZeroU32::new(own.window),
             ..base
@@ -137,14 +133,9 @@ pub unsafe extern "C" fn cloudgap_learn_begin(
     answer(written, || {
         let (settings, model) = CloudgapLearning::settings(learning)?;
         let (file, memory) = (slice_mut(file, bytes)?, slice_mut(memory, words)?);
+        let model = model.map(Source::Apart);
         CloudgapFrame::with(reference, |reference| {
-            Ok(learn::begin(
-                &settings,
-                model.map(Source::Apart),
-                reference,
-                file,
-                memory,
-            )?)
+            Ok(learn::begin(&settings, model, reference, file, memory)?)
         })
     })
 }

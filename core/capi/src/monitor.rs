@@ -144,10 +144,8 @@ pub unsafe extern "C" fn cloudgap_monitor_open(
     engine: Option<&CloudgapEngine>,
 ) -> CloudgapStatus {
     open(monitor, || {
-        Ok(watcher(Monitor::with_engine(
-            slice(file, bytes)?,
-            given(engine)?.0,
-        )?))
+        let monitor = Monitor::with_engine(slice(file, bytes)?, given(engine)?.0)?;
+        Ok(watcher(monitor))
     })
 }
 
@@ -265,21 +263,14 @@ pub unsafe extern "C" fn cloudgap_locate(
     change: Option<&mut MaybeUninit<CloudgapChange>>,
 ) -> CloudgapStatus {
     answer(change, || {
-        let &CloudgapFrame {
-            coordinates,
-            weights,
-            points,
-            dims,
-        } = given(frame)?;
+        let frame = given(frame)?;
         let frame = CloudgapCloud::view(Some(&CloudgapCloud {
-            coordinates,
-            weights,
-            points,
-            dims,
+            coordinates: frame.coordinates,
+            weights: frame.weights,
+            points: frame.points,
+            dims: frame.dims,
         }))?;
-        let found = view(monitor)?
-            .monitor
-            .locate(frame, slice_mut(memory, words)?)?;
+        let found = (view(monitor)?.monitor).locate(frame, slice_mut(memory, words)?)?;
         Ok(CloudgapChange {
             position: found.position,
             row: found.row,
@@ -303,15 +294,11 @@ pub unsafe extern "C" fn cloudgap_slide(
     frame: Option<&mut MaybeUninit<CloudgapFrame>>,
 ) -> CloudgapStatus {
     answer(frame, || {
-        let watcher = view_mut(monitor)?;
-        watcher
-            .monitor
-            .settings()
-            .window
-            .ok_or(CloudgapStatus::Setting)?;
-        let slid = watcher
-            .window
-            .slide(&given(readings)?.view()?, slice_mut(storage, len)?)?;
+        let Watcher {
+            monitor, window, ..
+        } = view_mut(monitor)?;
+        monitor.settings().window.ok_or(CloudgapStatus::Setting)?;
+        let slid = window.slide(&given(readings)?.view()?, slice_mut(storage, len)?)?;
         let (points, dims) = slid.map_or((0, 0), |frame| (frame.rows(), frame.dims()));
         Ok(CloudgapFrame {
             // The window's copy follows its ring.

@@ -56,7 +56,12 @@ pub(crate) unsafe fn slice_mut<'a, T>(start: *mut T, len: usize) -> Outcome<&'a 
     }
 }
 
-/// Storage in C's hands for one of the core's views. It starts with a `u64` for the mark.
+/// As [`slice_mut`], but NULL gives an empty slice: the caller does not want this output.
+pub(crate) unsafe fn optional<'a, T>(start: *mut T, len: usize) -> Outcome<&'a mut [T]> {
+    slice_mut(start, if start.is_null() { 0 } else { len })
+}
+
+/// Storage that C owns, for one of the core's views. It starts with a `u64` for the mark.
 pub(crate) trait Handle: Sized {
     type View: Copy;
     /// Tells an open handle from zeros, a failed one, or one of another kind.
@@ -108,9 +113,8 @@ pub(crate) unsafe fn view_mut<'a, H: Handle>(handle: *mut H) -> Outcome<&'a mut 
 
 /// A setting that C left as 0 takes its default.
 pub(crate) fn or<T: Default + PartialEq>(value: T, default: T) -> T {
-    if value == T::default() {
-        default
-    } else {
-        value
+    match value == T::default() {
+        true => default,
+        false => value,
     }
 }

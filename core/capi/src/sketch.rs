@@ -4,10 +4,11 @@ use crate::cloud::CloudgapCloud;
 use crate::model::CloudgapModel;
 use crate::raw::{Outcome, answer, slice, slice_mut, status};
 use crate::status::CloudgapStatus;
+use bytemuck::{must_cast_slice, must_cast_slice_mut};
 use cloudgap_core::productnet::{self, ProductNet, Sketch};
 use core::mem::MaybeUninit;
 
-/// The model's id and the sketch's facts, which come before its values.
+/// The model's id and the sketch's statistics, which come before its values.
 pub(crate) const HEAD_LEN: usize = 5;
 
 /// What a ProductNet says about a pair of clouds.
@@ -39,11 +40,10 @@ unsafe fn write<'a>(
     status(|| {
         let net = CloudgapModel::net(model)?;
         let parts = slice_mut(sketch, len)?.split_first_chunk_mut::<HEAD_LEN>();
-        let ([id, facts @ ..], values) = parts.ok_or(CloudgapStatus::Room)?;
+        let ([id, statistics @ ..], values) = parts.ok_or(CloudgapStatus::Room)?;
         *id = !net.model().id();
-        *facts = make(net, bytemuck::must_cast_slice_mut(values))??
-            .facts()
-            .map(f32::to_bits);
+        let made = make(net, must_cast_slice_mut(values))??;
+        *statistics = made.statistics().map(f32::to_bits);
         *id = net.model().id();
         Ok(())
     })
@@ -55,12 +55,9 @@ unsafe fn read<'a>(net: &ProductNet, sketch: *const u32) -> Outcome<Sketch<&'a [
         return Err(CloudgapStatus::BadSketch);
     }
     let parts = slice(sketch, HEAD_LEN + net.shape().sketch_len)?.split_first_chunk::<HEAD_LEN>();
-    let (&[id, facts @ ..], values) = parts.ok_or(CloudgapStatus::BadSketch)?;
-    Ok(Sketch::from_facts(
-        id,
-        facts.map(f32::from_bits),
-        bytemuck::must_cast_slice(values),
-    ))
+    let (&[id, statistics @ ..], values) = parts.ok_or(CloudgapStatus::BadSketch)?;
+    let (statistics, values) = (statistics.map(f32::from_bits), must_cast_slice(values));
+    Ok(Sketch::from_statistics(id, statistics, values))
 }
 
 /// Sketches a cloud, in time proportional to its points. `len` needs the model's `sketch_len`.
@@ -74,11 +71,8 @@ pub unsafe extern "C" fn cloudgap_sketch(
     len: usize,
 ) -> CloudgapStatus {
     write(model, (sketch, len), |net, values| {
-        Ok(net.sketch_in(
-            values,
-            CloudgapCloud::view(cloud)?,
-            slice_mut(memory, words)?,
-        ))
+        let cloud = CloudgapCloud::view(cloud)?;
+        Ok(net.sketch_in(values, cloud, slice_mut(memory, words)?))
     })
 }
 

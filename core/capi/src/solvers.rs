@@ -1,7 +1,7 @@
 //! The exact solver, Sinkhorn's iteration and the Hausdorff distance.
 
 use crate::cloud::CloudgapCloud;
-use crate::raw::{Outcome, answer, or, slice_mut};
+use crate::raw::{Outcome, answer, optional, or, slice_mut};
 use crate::status::CloudgapStatus;
 use cloudgap_core::method::Distance;
 use cloudgap_core::transport::{Residuals, Side, Solution, Stop, exact, sinkhorn};
@@ -121,18 +121,22 @@ impl CloudgapOptions {
         }
     }
 
-    /// For a method that moves all the mass, and must not seem to do otherwise.
+    /// For a method that always moves all the mass: refuses any other share.
     pub(crate) fn whole(options: Option<&Self>) -> Outcome<Self> {
         let options = options.copied().unwrap_or_default();
-        (or(options.share, 1.0) == 1.0)
+        (options.share() == 1.0)
             .then_some(options)
             .ok_or(CloudgapStatus::Setting)
+    }
+
+    fn share(&self) -> f32 {
+        or(self.share, 1.0)
     }
 
     fn sinkhorn(&self) -> Outcome<sinkhorn::Options> {
         Ok(sinkhorn::Options {
             epsilon: Some(self.epsilon).filter(|&epsilon| epsilon != 0.0),
-            share: or(self.share, 1.0),
+            share: self.share(),
             ..sinkhorn::Options::new(metric(self.metric)?)
         })
     }
@@ -152,14 +156,13 @@ unsafe fn solve<D: Distance>(
     let options = options.copied().unwrap_or_default();
     let solver = solver(&options)?;
     let buffers = Residuals {
-        distances: slice_mut(residuals, usize::from(!residuals.is_null()) * a.rows())?,
+        distances: optional(residuals, a.rows())?,
         displacements: &mut [],
     };
     let wanted = (!residuals.is_null()).then_some((Side::A, buffers));
     let stop = options.stop(solver.stop().tolerance);
-    Ok(solver
-        .solve([a, b], stop, wanted, slice_mut(memory, words)?)?
-        .into())
+    let solution = solver.solve([a, b], stop, wanted, slice_mut(memory, words)?)?;
+    Ok(solution.into())
 }
 
 /// The least memory for `cloudgap_exact`, for clouds of up to `a` and `b` points.
@@ -186,12 +189,7 @@ pub unsafe extern "C" fn cloudgap_exact(
     solution: Option<&mut MaybeUninit<CloudgapSolution>>,
     residuals: *mut f32,
 ) -> CloudgapStatus {
-    let exact = |given: &CloudgapOptions| {
-        Ok(exact::Options::of(
-            metric(given.metric)?,
-            or(given.share, 1.0),
-        ))
-    };
+    let exact = |own: &CloudgapOptions| Ok(exact::Options::of(metric(own.metric)?, own.share()));
     answer(solution, || {
         solve([a, b], options, exact, (memory, words), residuals)
     })
@@ -221,14 +219,9 @@ pub unsafe extern "C" fn cloudgap_sinkhorn(
     solution: Option<&mut MaybeUninit<CloudgapSolution>>,
     residuals: *mut f32,
 ) -> CloudgapStatus {
+    let sinkhorn = CloudgapOptions::sinkhorn;
     answer(solution, || {
-        solve(
-            [a, b],
-            options,
-            CloudgapOptions::sinkhorn,
-            (memory, words),
-            residuals,
-        )
+        solve([a, b], options, sinkhorn, (memory, words), residuals)
     })
 }
 
@@ -254,16 +247,11 @@ pub unsafe extern "C" fn cloudgap_divergence(
         let (a, b) = (CloudgapCloud::view(a)?, CloudgapCloud::view(b)?);
         let options = CloudgapOptions::whole(options)?;
         let gradients = sinkhorn::Gradients {
-            a: slice_mut(
-                gradient,
-                usize::from(!gradient.is_null()) * a.rows() * a.dims(),
-            )?,
+            a: optional(gradient, a.rows() * a.dims())?,
             b: &mut [],
         };
-        let (stop, memory) = (
-            options.stop_at(sinkhorn::DIVERGENCE_STOP.tolerance),
-            slice_mut(memory, words)?,
-        );
+        let stop = options.stop_at(sinkhorn::DIVERGENCE_STOP.tolerance);
+        let memory = slice_mut(memory, words)?;
         let found = sinkhorn::divergence(a, b, options.sinkhorn()?, stop, gradients, memory)?;
         Ok(CloudgapDivergence {
             distance: found.distance,
@@ -293,13 +281,8 @@ pub unsafe extern "C" fn cloudgap_hausdorff(
     solution: Option<&mut MaybeUninit<CloudgapSolution>>,
     residuals: *mut f32,
 ) -> CloudgapStatus {
-    let hausdorff = |given: &CloudgapOptions| {
-        Ok(hausdorff::Options::of(
-            Metric::Hausdorff,
-            or(given.share, 1.0),
-        ))
-    };
+    let solver = |own: &CloudgapOptions| Ok(hausdorff::Options::of(Metric::Hausdorff, own.share()));
     answer(solution, || {
-        solve([a, b], options, hausdorff, (memory, words), residuals)
+        solve([a, b], options, solver, (memory, words), residuals)
     })
 }

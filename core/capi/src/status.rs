@@ -138,7 +138,7 @@ const MESSAGES: [(Status, &CStr); 26] = [
     ),
 ];
 
-/// A status's cause and remedy, in one line that lasts for ever.
+/// A status's cause and remedy, in one line. The string is static.
 #[unsafe(no_mangle)]
 pub extern "C" fn cloudgap_message(status: i32) -> *const c_char {
     let found = MESSAGES.iter().find(|(code, _)| *code as i32 == status);

@@ -5,6 +5,7 @@ mod moments;
 pub(crate) mod order;
 
 use crate::kernel::widest;
+use crate::memory::words_for;
 pub use moments::{Moments, Spread};
 
 /// The most coordinates that a point may have.
@@ -57,6 +58,11 @@ pub struct Cloud<'a> {
     heaviest: f32,
 }
 
+/// The memory for a copy of so many points and their weights.
+pub(crate) const fn copy_words(points: usize, dims: usize) -> usize {
+    words_for::<f32>(points.saturating_mul(dims)).saturating_add(words_for::<f32>(points))
+}
+
 impl<'a> Cloud<'a> {
     /// Equally weighted points. Costs one pass over them.
     pub fn new<const DIMS: usize>(points: &'a [[f32; DIMS]]) -> Result<Self, Error> {
@@ -86,13 +92,21 @@ impl<'a> Cloud<'a> {
         }
     }
 
+    /// As [`from_flat`](Self::from_flat), with a weight for each point unless `weights` is empty.
+    #[inline]
+    pub fn from_parts(values: &'a [f32], weights: &'a [f32], dims: usize) -> Result<Self, Error> {
+        let cloud = Self::from_flat(values, dims)?;
+        match weights {
+            [] => Ok(cloud),
+            weights => cloud.with_weights(weights),
+        }
+    }
+
     /// The same points with a weight each. Costs one pass over the weights.
     pub fn with_weights(self, weights: &'a [f32]) -> Result<Self, Error> {
         if weights.len() != self.rows() {
-            return Err(Error::WeightCount {
-                weights: weights.len(),
-                points: self.rows(),
-            });
+            let (weights, points) = (weights.len(), self.rows());
+            return Err(Error::WeightCount { weights, points });
         }
         let (mut count, mut heaviest) = (0, 0.0);
         let rows = self.coordinates.chunks_exact(self.dims());
@@ -182,10 +196,7 @@ impl<'a> Cloud<'a> {
     /// The coordinates in `row`, or none past the last row.
     #[inline(always)]
     pub(crate) fn row(&self, row: usize) -> &'a [f32] {
-        let rest = self
-            .coordinates
-            .get(row * self.dims()..)
-            .unwrap_or_default();
+        let rest = (self.coordinates.get(row * self.dims()..)).unwrap_or_default();
         rest.get(..self.dims()).unwrap_or_default()
     }
 

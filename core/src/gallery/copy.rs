@@ -1,10 +1,9 @@
-//! A caller's cloud as the gallery needs it: from its origin, and small enough for the memory.
+//! Copying a caller's cloud, to subtract the gallery's origin or to merge points until it fits.
 
 use super::{Error, Header, ORIGIN_AXES};
 use crate::kernel::math::{self, ROUNDOFF};
 use crate::kernel::{cost, rolled};
-use crate::memory::{Arena, words_for};
-use crate::prepare::Scale;
+use crate::memory::Arena;
 use crate::{Cloud, Metric};
 
 /// Where a gallery's origin lies among points that have been through its recipe.
@@ -14,12 +13,8 @@ pub(crate) struct Origin([f64; ORIGIN_AXES]);
 impl Origin {
     pub fn of(header: &Header) -> Self {
         let (recipe, mut origin) = (&header.settings.recipe, header.origin);
-        for (origin, scale) in rolled(origin.iter_mut().zip(&recipe.scales)) {
-            *origin *= match (recipe.centre, scale) {
-                (false, Scale::Keep) => 1.0,
-                (false, Scale::Times(factor)) => f64::from(*factor),
-                _ => 0.0,
-            };
+        for (axis, origin) in rolled(origin.iter_mut().enumerate()) {
+            *origin = recipe.scaled_origin(axis, *origin);
         }
         Self(origin)
     }
@@ -36,13 +31,8 @@ impl Origin {
     }
 }
 
-/// The memory for a copy of so many points.
-pub(crate) const fn words(points: usize, dims: usize) -> usize {
-    words_for::<f32>(points.saturating_mul(dims)).saturating_add(words_for::<f32>(points))
-}
-
-/// `cloud` from `origin`, and a bound on how far the copy is from it. If it has more than `most`
-/// points, they must weigh the same, and each is merged into the nearest of `most` evenly spread ones.
+/// Copies `cloud` with `origin` subtracted, and bounds the distance that this adds. A cloud of more
+/// than `most` points must have equal weights. Each point is merged into the nearest of `most`.
 #[inline(never)]
 pub(crate) fn of<'w>(
     cloud: Cloud,
@@ -65,16 +55,14 @@ pub(crate) fn of<'w>(
     if kept < count {
         moved = merge(cloud, metric, coordinates, weights);
     }
-    let mut reach = 0.0;
+    let mut max_norm = 0.0;
     for point in rolled(coordinates.chunks_exact_mut(dims)) {
         origin.subtract_from(point);
-        reach = math::max(rolled(&*point).map(|x| x.abs()).sum(), reach);
+        max_norm = math::max(rolled(&*point).map(|x| x.abs()).sum(), max_norm);
     }
-    let mut copy = Cloud::from_flat(coordinates, dims)?;
-    if cloud.is_weighted() || kept < count {
-        copy = copy.with_weights(weights)?;
-    }
-    Ok((copy, moved + 2.0 * ROUNDOFF * reach))
+    let is_weighted = cloud.is_weighted() || kept < count;
+    let copy = Cloud::from_parts(coordinates, if is_weighted { weights } else { &[] }, dims)?;
+    Ok((copy, moved + 2.0 * ROUNDOFF * max_norm))
 }
 
 /// Counts the points that are nearest to each of `kept`, and bounds the cost of moving them there.

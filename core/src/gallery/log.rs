@@ -80,11 +80,9 @@ impl Log {
         match (kind(record), payload(record)) {
             (MODEL, _) if self.model.is_none() => self.model = Some(at),
             (REFERENCE, _) => {
-                let reference =
-                    Reference::new(record).filter(|r| r.is_sound(header.settings.dims.into()));
-                let reference = reference
-                    .filter(|r| r.index() >= self.next_index)
-                    .ok_or(bad)?;
+                let dims = header.settings.dims.into();
+                let is_valid = |r: &Reference| r.is_valid(dims) && r.index() >= self.next_index;
+                let reference = Reference::new(record).filter(is_valid).ok_or(bad)?;
                 self.next_index = reference.index().checked_add(1).ok_or(bad)?;
                 self.most_points = self.most_points.max(reference.count());
                 (self.written, self.count) = (self.written + 1, self.count + 1);
@@ -180,12 +178,8 @@ pub fn open(bytes: &[u8]) -> Result<(&[u32], Header), Error> {
             && header.settings.check(None).is_ok()
             && header.origin.iter().all(|axis| axis.is_finite())
     });
-    Ok((
-        words,
-        header.ok_or(Error::BadRecord {
-            at: size_of_val(&START),
-        })?,
-    ))
+    let at = size_of_val(&START);
+    Ok((words, header.ok_or(Error::BadRecord { at })?))
 }
 
 /// Writes the frame around a payload that is in place.

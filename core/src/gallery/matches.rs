@@ -16,10 +16,10 @@ pub struct Match<'a> {
     pub distance: f32,
     /// Proven to hold the distance to the cloud that was enrolled, its `i16` rounding included.
     pub bounds: Bounds,
-    /// Whether `bounds` meet the tolerance, but for rounding that is slight beside the reference's
-    /// shape. If not, `distance` is an estimate.
+    /// Whether `bounds` meet the tolerance, apart from rounding that is small relative to the
+    /// reference's size. If not, `distance` is an estimate.
     pub converged: bool,
-    /// The turn of the query at which the distance holds, in radians.
+    /// The rotation of the query at which the distance holds, in radians.
     pub yaw: f32,
 }
 
@@ -111,23 +111,18 @@ impl<'m, 'a> Best<'m, 'a> {
     #[inline(never)]
     pub fn offer(&mut self, new: Match<'a>) {
         let precedes = |a: &Match, b: &Match| (a.distance, a.index) < (b.distance, b.index);
-        if self
-            .threshold
-            .is_some_and(|threshold| new.distance > threshold)
-        {
+        if self.threshold.is_some_and(|limit| new.distance > limit) {
             return;
         }
         let held = self.matches.get_mut(..self.len).unwrap_or_default();
-        // A reference that came at another turn keeps the nearer of its two places, but an estimate
-        // never displaces a solved distance.
+        // A reference that was found at another yaw keeps the smaller distance, but an estimate
+        // never replaces a solved distance.
         match held.iter().position(|old| old.index == new.index) {
             Some(place) if !new.converged && held.get(place).is_some_and(|old| old.converged) => {}
-            Some(place) => insert(
-                held.get_mut(..=place).unwrap_or_default(),
-                &mut (place + 1),
-                new,
-                precedes,
-            ),
+            Some(place) => {
+                let front = held.get_mut(..=place).unwrap_or_default();
+                insert(front, &mut (place + 1), new, precedes);
+            }
             None => insert(self.matches, &mut self.len, new, precedes),
         }
     }

@@ -1,48 +1,30 @@
 //! Labelled reference clouds, read in place from flash, and the search for a query's nearest.
 //!
 //! A network picks the references to try first, proven bounds rule out most others, and a solver
-//! settles the close calls.
+//! verifies the close calls.
 //!
-//! ```no_run
-//! use cloudgap_core::gallery::{Gallery, Match};
-//! use cloudgap_core::{Workspace, prepare::Points};
-//!
-//! # fn locate(file: &[u8], scan: &mut [[f32; 2]]) -> Result<(), Box<dyn core::error::Error>> {
-//! let mut workspace = Workspace::<8192>::new();
-//! let gallery = Gallery::from_bytes(file)?;
-//! let mut points = Points::new(scan)?;
-//! gallery.settings().recipe.apply(&mut points)?;
-//! let mut matches = [Match::EMPTY; 3];
-//! let found = gallery.search(points.cloud()?, &gallery.options(), &mut matches, &mut workspace)?;
-//! match found.matches.first() {
-//!     Some(nearest) => { /* nearest.label, nearest.distance */ }
-//!     None if found.decided => { /* none of these */ }
-//!     None => { /* too close to the threshold to tell */ }
-//! }
-//! # Ok(()) }
-//! ```
+//! `examples/search.rs` builds a gallery and searches it. A query must first go through the
+//! gallery's [`recipe`](Settings::recipe). With no match, [`Found::decided`] tells "none of these"
+//! from a query that is too close to the threshold to call.
 
 mod candidate;
 pub(crate) mod copy;
-mod dual;
 pub(crate) mod log;
-mod marginals;
 mod matches;
 mod options;
 mod reference;
 mod screen;
 mod search;
-mod settle;
 pub mod write;
-pub mod yaw;
 
+pub use crate::align::{Solve, yaw};
+pub use crate::prepare::ORIGIN_AXES;
 pub use matches::{Found, Match};
 pub use options::{Options, Sizes};
 pub use reference::Reference;
-pub use settle::Solve;
 
 use crate::prepare::Recipe;
-use crate::{Metric, ProductNet, cloud, memory, model, prepare, productnet, transport};
+use crate::{Metric, ProductNet, align, cloud, memory, model, prepare, productnet, transport};
 use log::Log;
 use serde::{Deserialize, Serialize};
 
@@ -52,8 +34,6 @@ pub const MAGIC: [u8; 4] = *b"\x89CGG";
 pub const VERSION: u32 = 1;
 /// The longest label, in bytes of UTF-8.
 pub const MAX_LABEL: usize = 255;
-/// How many leading axes can have an [`origin`](Header::origin).
-pub const ORIGIN_AXES: usize = 4;
 /// The most points in a reference or a query: half of what the exact solver takes.
 pub const MAX_POINTS: usize = transport::exact::MAX_POINTS / 2;
 
@@ -88,7 +68,7 @@ pub enum Error {
     TooMany { points: usize, limit: usize },
     #[error("the gallery has used every index: start a new one")]
     OutOfIndices,
-    #[error("a yaw search needs points of 2 or more dimensions, and at least one turn")]
+    #[error("{}", align::Error::Yaw)]
     Yaw,
     #[error(transparent)]
     Workspace(#[from] memory::TooSmall),
@@ -102,6 +82,18 @@ pub enum Error {
     Network(#[from] productnet::Error),
     #[error(transparent)]
     Solver(#[from] transport::Error),
+}
+
+impl From<align::Error> for Error {
+    #[inline(never)]
+    fn from(error: align::Error) -> Self {
+        match error {
+            align::Error::Yaw => Self::Yaw,
+            align::Error::Workspace(error) => error.into(),
+            align::Error::Cloud(error) => error.into(),
+            align::Error::Solver(error) => error.into(),
+        }
+    }
 }
 
 /// What is fixed when a gallery is made.
@@ -144,26 +136,17 @@ impl Settings {
         // Screening relies on embeddings that are near where the clouds are.
         let fits = |net: &ProductNet| {
             let productnet::Settings { metric, design, .. } = net.settings();
-            (net.shape().dims, metric, design) == (dims, self.metric, productnet::Design::Lawful)
+            (net.shape().dims, metric, design) == (dims, self.metric, productnet::Design::Default)
         };
         net.is_none_or(fits).then_some(()).ok_or(Error::UnfitModel)
     }
 
     fn check_cloud(&self, cloud: &cloud::Cloud) -> Result<(), Error> {
-        let (gallery, points) = (self.dims.into(), cloud.count());
-        if cloud.dims() != gallery {
-            return Err(Error::Dims {
-                cloud: cloud.dims(),
-                gallery,
-            });
+        match (cloud.dims(), self.dims.into(), cloud.count(), MAX_POINTS) {
+            (cloud, gallery, ..) if cloud != gallery => Err(Error::Dims { cloud, gallery }),
+            (.., points, limit) if points > limit => Err(Error::TooMany { points, limit }),
+            _ => Ok(()),
         }
-        if points > MAX_POINTS {
-            return Err(Error::TooMany {
-                points,
-                limit: MAX_POINTS,
-            });
-        }
-        Ok(())
     }
 }
 
@@ -184,6 +167,20 @@ pub struct Header {
     /// Hashes of the names that the references' files gave their axes, in order and sorted, or
     /// zeros. With them, a host can refuse a query whose columns are in another order.
     pub columns: [u32; 2],
+}
+
+impl Header {
+    /// The header of an empty gallery with no origin. `model` is the id of the one that sketches.
+    pub const fn new(settings: Settings, model: Option<u32>) -> Self {
+        Self {
+            settings,
+            model,
+            references: 0,
+            next_index: 0,
+            origin: [0.0; ORIGIN_AXES],
+            columns: [0; 2],
+        }
+    }
 }
 
 /// A gallery whose records have been checked. It holds no points itself.

@@ -1,11 +1,13 @@
 //! How hard to search, and the memory that it takes.
 
 use super::screen::{Candidate, Screen};
-use super::settle::Solve;
-use super::yaw::Turner;
-use super::{Error, Gallery, Match, copy};
+use super::{Error, Gallery, Match, Solve};
+use crate::cloud::copy_words;
 use crate::memory::{arena_words, larger, words_for};
 use crate::productnet::Shape;
+
+/// The solves of [`Options::SCREENED`].
+const SOLVES: u32 = 50;
 
 /// How hard to search, and what counts as a match.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -15,12 +17,12 @@ pub struct Options {
     pub solves: u32,
     /// The most references that screening ranks, to be tried first. It is at least the matches that are asked for.
     pub shortlist: usize,
-    /// In a yaw search, try every turn of every reference, and not only those that the network picks.
-    /// A search with no model always does, and one with no yaw rules out by proof alone either way.
+    /// In a yaw search, try every angle for every reference, and not only those that the network picks.
+    /// A search with no model always does. It has no effect on a search without yaw.
     pub exhaustive: bool,
     /// A reference farther than this is no match, so the answer can be "none of these".
     pub threshold: Option<f32>,
-    /// Search over the query's yaw, from this many evenly spaced turns. 0 leaves it as it is.
+    /// Search over the query's yaw, from this many evenly spaced angles. 0 leaves it as it is.
     pub turns: u16,
     /// How each pair is solved.
     pub solve: Solve,
@@ -35,7 +37,7 @@ impl Options {
     };
 
     /// At most 50 solves.
-    pub const SCREENED: Self = Self::screened(50);
+    pub const SCREENED: Self = Self::screened(SOLVES);
 
     /// At most `solves`, starting with the references that the network ranks best.
     pub const fn screened(solves: u32) -> Self {
@@ -51,7 +53,7 @@ impl Options {
 
     /// Whether these are the matches of a yaw search that ran to its end. They are
     /// [`decided`](super::Found::decided), though never proven.
-    pub fn settles_yaw(&self, matches: &[Match], solves: u32) -> bool {
+    pub fn decides_yaw(&self, matches: &[Match], solves: u32) -> bool {
         let is_whole = self.turns > 0 && solves < self.solves;
         is_whole && !matches.is_empty() && matches.iter().all(|found| found.converged)
     }
@@ -92,7 +94,7 @@ impl Sizes {
     }
 
     const fn copy_words(&self) -> usize {
-        copy::words(self.query_points, self.dims)
+        copy_words(self.query_points, self.dims)
     }
 
     /// A little over the least and the fastest memory for a [`local`](Gallery::local) gallery on a
@@ -123,32 +125,22 @@ impl Sizes {
         if self.query_points == 0 {
             return arena_words(&[list, screen]);
         }
-        let turner = if self.turns > 0 {
-            Turner::words(self.query_points, self.dims)
-        } else {
-            0
-        };
+        let rotated = if self.turns > 0 { self.copy_words() } else { 0 };
         let points = words_for::<f32>(self.reference_points.saturating_mul(self.dims));
         let [mean, values] = [words_for::<f32>(self.dims), words_for::<f32>(values)];
-        arena_words(&[list, screen, turner, mean, values, points, shared])
+        arena_words(&[list, screen, rotated, mean, values, points, shared])
     }
 }
 
 impl Gallery<'_> {
     /// The default search, with the stored threshold. It makes as many solves as its answer needs.
     pub fn options(&self) -> Options {
-        let options = if self.net.is_some() {
-            Options {
-                solves: u32::MAX,
-                ..Options::screened((self.len() as u32 / 25).clamp(16, Options::SCREENED.solves))
-            }
-        } else {
-            Options::EXHAUSTIVE
+        let mut options = match self.net {
+            Some(_) => Options::screened((self.len() as u32 / 25).clamp(16, SOLVES)),
+            None => Options::EXHAUSTIVE,
         };
-        Options {
-            threshold: self.settings().threshold,
-            ..options
-        }
+        (options.solves, options.threshold) = (u32::MAX, self.settings().threshold);
+        options
     }
 
     /// The sizes of a search for `top` matches, with a query of up to `query_points`.

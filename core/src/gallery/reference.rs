@@ -95,18 +95,19 @@ impl<'a> Reference<'a> {
         rolled(buffer.iter_mut().zip(parts.floats)).for_each(|(to, from)| *to = *from);
         let (step, dims) = (self.float(field::STEP), parts.mean.len().max(1));
         restore_all(parts.levels, step, parts.mean, buffer);
-        let cloud = Cloud::from_flat(buffer, dims)?;
-        Ok(match parts.weights {
-            [] => cloud,
-            weights => cloud.with_weights(weights)?,
-        })
+        Ok(Cloud::from_parts(buffer, parts.weights, dims)?)
     }
 
     /// Whether rounding to `i16` lost its shape, so that its distances do not converge. Enrolling it
     /// again mends that. `buffer` is as for [`cloud`](Self::cloud).
     pub fn is_coarse(&self, buffer: &mut [f32]) -> Result<bool, Error> {
         let moved = self.float(field::MOVED);
-        Ok(!is_slight(moved, &self.cloud(buffer)?, true, MOST_ROUNDING))
+        Ok(!is_negligible(
+            moved,
+            &self.cloud(buffer)?,
+            true,
+            MOST_ROUNDING,
+        ))
     }
 
     /// The moments of the cloud as it was given, before its points were rounded.
@@ -129,23 +130,20 @@ impl<'a> Reference<'a> {
     }
 
     /// Whether its sizes add up, and its numbers can make a cloud.
-    pub(super) fn is_sound(&self, dims: usize) -> bool {
+    pub(super) fn is_valid(&self, dims: usize) -> bool {
         let size = |field, limit| (0.0..=limit).contains(&self.float(field));
         let lengths = [field::RADIUS, field::ROUNDING, field::MOVED];
         self.parts().is_some_and(|parts| {
             let step = self.float(field::STEP);
-            let reach = if step == FLOATS { 0.0 } else { 32_768.0 * step };
-            let near = |value: &f32| value.abs() + reach <= MAX_COORDINATE;
+            let max_offset = if step == FLOATS { 0.0 } else { 32_768.0 * step };
+            let near = |value: &f32| value.abs() + max_offset <= MAX_COORDINATE;
             parts.mean.len() == dims
                 && (1..=MAX_POINTS).contains(&self.count())
                 && lengths.into_iter().all(|field| size(field, 1e18))
                 && size(field::SQUARES, f32::MAX)
-                && reach >= 0.0
+                && max_offset >= 0.0
                 && rolled(parts.mean.iter().chain(parts.floats)).all(near)
-                && parts
-                    .weights
-                    .iter()
-                    .all(|&weight| weight > 0.0 && weight.is_finite())
+                && (parts.weights.iter()).all(|&weight| weight > 0.0 && weight.is_finite())
                 && core::str::from_utf8(parts.label).is_ok()
         })
     }
@@ -157,11 +155,7 @@ impl<'a> Reference<'a> {
         let values = self.count().checked_mul(dims)?;
         let (mean, rest) = self.body.split_at_checked(dims)?;
         let (weights, rest) = rest.split_at_checked(if weighted > 0 { self.count() } else { 0 })?;
-        let floats = if self.float(field::STEP) == FLOATS {
-            values
-        } else {
-            0
-        };
+        let floats = values * usize::from(self.float(field::STEP) == FLOATS);
         let ((floats, rest), values) = (rest.split_at_checked(floats)?, values - floats);
         let (levels, label) = rest.split_at_checked(values.div_ceil(2))?;
         (label.len() == usize::div_ceil(label_bytes, 4)).then_some(Parts {
@@ -174,11 +168,12 @@ impl<'a> Reference<'a> {
     }
 }
 
-/// Whether `moved` is at most `share` of the size of a cloud that has no dropped points. The size is the
-/// distance that an eighth of the pairs of points are within, which no few far points can raise. Equal points
-/// count as a pair only if the cloud `is_rounded`, since rounding may have merged them.
+/// Whether `moved` is at most `share` of the size of a cloud that has no dropped points.
+///
+/// The size is the first octile of the distances between pairs of points, so outliers cannot raise
+/// it. Pairs of equal points count only if the cloud `is_rounded`, since rounding may merge points.
 #[inline(never)]
-pub(super) fn is_slight(moved: f32, cloud: &Cloud, is_rounded: bool, share: f32) -> bool {
+pub(super) fn is_negligible(moved: f32, cloud: &Cloud, is_rounded: bool, share: f32) -> bool {
     const PAIRS: u32 = 64;
     let count = cloud.rows() as u32;
     // Multiples of two irrational numbers spread evenly over the pairs.

@@ -12,7 +12,7 @@ use crate::kernel::math;
 use crate::memory::{Arena, words_for};
 use crate::productnet::{Estimate, Packed, ProductNet, Shape, Sketch};
 
-/// A score's bits, which order as scores do; the word that the reference starts at; and the turn.
+/// A score's bits, which order as scores do; the word that the reference starts at; and the yaw step.
 pub(super) type Candidate = [u32; 3];
 
 /// Puts `item` in order among the first `len` of `list`, whose last falls off when it is full.
@@ -75,38 +75,33 @@ fn offer(list: &mut [Candidate], len: &mut usize, candidate: Candidate) -> u32 {
     worst.map_or(u32::MAX, |worst| worst[0])
 }
 
-/// The query's packed sketch at each turn.
+/// The query's packed sketch at each yaw step.
 pub(super) struct Screen<'w, 'n> {
     pub net: &'n ProductNet<'n>,
     /// What the network said of the pair that the first pass ranked best.
     pub unfamiliar: bool,
-    /// For each turn, its embedding's squared length and then its sketch.
-    turns: &'w mut [u32],
+    /// For each yaw step, its embedding's squared length and then its sketch.
+    sketches: &'w mut [u32],
     scores: &'w mut [f32],
     /// Room for two unpacked sketches.
     values: [&'w mut [f32]; 2],
 }
 
 impl<'w, 'n> Screen<'w, 'n> {
-    pub const fn words(shape: Shape, turns: usize) -> usize {
-        let packed = words_for::<u32>(
-            sketch_words(Some(shape))
-                .saturating_add(1)
-                .saturating_mul(turns),
-        );
+    pub const fn words(shape: Shape, steps: usize) -> usize {
+        let stride = sketch_words(Some(shape)).saturating_add(1);
+        let packed = words_for::<u32>(stride.saturating_mul(steps));
         let values = words_for::<f32>(shape.sketch_len).saturating_mul(2);
-        packed
-            .saturating_add(words_for::<f32>(turns))
-            .saturating_add(values)
+        (packed.saturating_add(words_for::<f32>(steps))).saturating_add(values)
     }
 
-    pub fn new(net: &'n ProductNet<'n>, turns: usize, arena: &mut Arena<'w>) -> Self {
+    pub fn new(net: &'n ProductNet<'n>, steps: usize, arena: &mut Arena<'w>) -> Self {
         let shape = net.shape();
         Self {
             net,
             unfamiliar: false,
-            turns: arena.take((sketch_words(Some(shape)) + 1) * turns),
-            scores: arena.take(turns),
+            sketches: arena.take((sketch_words(Some(shape)) + 1) * steps),
+            scores: arena.take(steps),
             values: [arena.take(shape.sketch_len), arena.take(shape.sketch_len)],
         }
     }
@@ -115,9 +110,9 @@ impl<'w, 'n> Screen<'w, 'n> {
         sketch_words(Some(self.net.shape())).saturating_add(1)
     }
 
-    pub fn set(&mut self, turn: usize, sketch: &Sketch<&[f32]>) -> Result<(), Error> {
-        let start = turn * self.stride();
-        if let Some([squares, packed @ ..]) = self.turns.get_mut(start..) {
+    pub fn set(&mut self, step: usize, sketch: &Sketch<&[f32]>) -> Result<(), Error> {
+        let start = step * self.stride();
+        if let Some([squares, packed @ ..]) = self.sketches.get_mut(start..) {
             self.net
                 .pack(sketch, bytemuck::must_cast_slice_mut(packed))?;
             *squares = self.net.packing().squares(packed).to_bits();
@@ -125,24 +120,21 @@ impl<'w, 'n> Screen<'w, 'n> {
         Ok(())
     }
 
-    /// Measures the first turn's sketch from `origin`.
+    /// Measures the first step's sketch from `origin`.
     pub fn shift(&mut self, origin: Origin) {
-        let packed = self.turns.get_mut(1..).unwrap_or_default();
+        let packed = self.sketches.get_mut(1..).unwrap_or_default();
         if !origin.is_zero() {
             origin.subtract_from(self.net.packing().mean_mut(packed));
         }
     }
 
-    /// The first turn's mean.
+    /// The first step's mean.
     pub fn mean(&self) -> &[f32] {
-        let packed = self
-            .net
-            .packing()
-            .read(self.turns.get(1..).unwrap_or_default());
-        packed.map_or(&[], |packed| packed.mean)
+        let packed = self.sketches.get(1..).unwrap_or_default();
+        (self.net.packing().read(packed)).map_or(&[], |packed| packed.mean)
     }
 
-    /// Fills `list` with the best references, best first. A reference can appear at several turns,
+    /// Fills `list` with the best references, best first. A reference can appear at several angles,
     /// if each beats its neighbours: a corridor looks much the same from both ends.
     #[inline(never)]
     pub fn shortlist<'l>(
@@ -152,60 +144,65 @@ impl<'w, 'n> Screen<'w, 'n> {
     ) -> Result<&'l [Candidate], Error> {
         let len = match self.scores.len() {
             1 => self.scan(gallery, list),
-            _ => self.scan_turns(gallery, list),
+            _ => self.scan_yaws(gallery, list),
         };
         let len = len.ok_or(Error::OtherModel)?;
         let list = list.get_mut(..len).unwrap_or_default();
         for mut sorted in 0..len {
-            let [_, at, turn] = list.get(sorted).copied().unwrap_or_default();
-            let estimate = self.estimate(&gallery.reference_at(at)?, turn)?;
+            let [_, at, step] = list.get(sorted).copied().unwrap_or_default();
+            let estimate = self.estimate(&gallery.reference_at(at)?, step)?;
             self.unfamiliar |= sorted == 0 && estimate.unfamiliar;
-            offer(list, &mut sorted, [estimate.value.to_bits(), at, turn]);
+            offer(list, &mut sorted, [estimate.value.to_bits(), at, step]);
         }
         Ok(list)
     }
 
-    /// The first pass for a query at one turn.
+    /// The first pass for a query at one angle.
     #[inline(never)]
     fn scan(&self, gallery: &Gallery, list: &mut [Candidate]) -> Option<usize> {
         let (packing, mut len) = (self.net.packing(), 0);
-        let (&squares, packed) = self.turns.split_first()?;
+        let (&squares, packed) = self.sketches.split_first()?;
         let (query, squares) = (packing.read(packed)?, f32::from_bits(squares));
         // The score to beat, once the list is full.
-        let mut bar = u32::MAX;
+        let mut cutoff = u32::MAX;
         for (at, reference) in gallery.located() {
             let stored = packing.read(reference.sketch)?;
             let gap = gap_squared(query.mean, stored.mean);
-            if gap.to_bits() >= bar {
+            if gap.to_bits() >= cutoff {
                 continue;
             }
             let score = gap + shapes_squared((&query, squares), (&stored, &reference));
-            if score.to_bits() < bar {
-                bar = offer(list, &mut len, [score.to_bits(), at as u32, 0]);
+            if score.to_bits() < cutoff {
+                cutoff = offer(list, &mut len, [score.to_bits(), at as u32, 0]);
             }
         }
         Some(len)
     }
 
-    /// The first pass for a query at several turns.
+    /// The first pass for a query at several angles.
     #[inline(never)]
-    fn scan_turns(&mut self, gallery: &Gallery, list: &mut [Candidate]) -> Option<usize> {
+    fn scan_yaws(&mut self, gallery: &Gallery, list: &mut [Candidate]) -> Option<usize> {
         let (packing, stride, mut len) = (self.net.packing(), self.stride(), 0);
         for (at, reference) in gallery.located() {
             let stored = packing.read(reference.sketch)?;
-            for (score, turn) in self.scores.iter_mut().zip(self.turns.chunks_exact(stride)) {
-                let (&squares, packed) = turn.split_first()?;
+            for (score, sketch) in self
+                .scores
+                .iter_mut()
+                .zip(self.sketches.chunks_exact(stride))
+            {
+                let (&squares, packed) = sketch.split_first()?;
                 let query = packing.read(packed)?;
                 *score = gap_squared(query.mean, stored.mean)
                     + shapes_squared((&query, f32::from_bits(squares)), (&stored, &reference));
             }
             let (first, mut before, mut offered) =
                 (self.scores.first()?, self.scores.last()?, false);
-            for (turn, score) in self.scores.iter().enumerate() {
-                let is_dip = score < before && score <= self.scores.get(turn + 1).unwrap_or(first);
-                // A round cloud has no dip.
-                if is_dip || (!offered && turn + 1 == self.scores.len()) {
-                    offer(list, &mut len, [score.to_bits(), at as u32, turn as u32]);
+            for (step, score) in self.scores.iter().enumerate() {
+                let is_minimum =
+                    score < before && score <= self.scores.get(step + 1).unwrap_or(first);
+                // A round cloud has no local minimum.
+                if is_minimum || (!offered && step + 1 == self.scores.len()) {
+                    offer(list, &mut len, [score.to_bits(), at as u32, step as u32]);
                     offered = true;
                 }
                 before = score;
@@ -215,17 +212,15 @@ impl<'w, 'n> Screen<'w, 'n> {
     }
 
     #[inline(never)]
-    fn estimate(&mut self, reference: &Reference, turn: u32) -> Result<Estimate, Error> {
-        let (net, start) = (self.net, turn as usize * self.stride() + 1);
+    fn estimate(&mut self, reference: &Reference, step: u32) -> Result<Estimate, Error> {
+        let (net, start) = (self.net, step as usize * self.stride() + 1);
         let bytes = |words| {
             let bytes: &[u8] = bytemuck::must_cast_slice(words);
             bytes.get(..net.shape().packed_bytes()).unwrap_or_default()
         };
         let [query, stored] = &mut self.values;
-        let query = net.unpack_in(
-            &mut **query,
-            bytes(self.turns.get(start..).unwrap_or_default()),
-        )?;
+        let packed = self.sketches.get(start..).unwrap_or_default();
+        let query = net.unpack_in(&mut **query, bytes(packed))?;
         let stored = net.unpack_in(&mut **stored, bytes(reference.sketch))?;
         Ok(net.distance(&query, &stored)?)
     }

@@ -1,15 +1,15 @@
 //! The nearest references to a query.
 
-use super::candidate::{Search, Turn};
+use super::candidate::{Search, YawRange};
 use super::copy::{self, Origin};
-use super::marginals::Marginals;
 use super::matches::{Best, estimated};
 use super::screen::{Candidate, Screen};
-use super::yaw::Turner;
 use super::{Error, Found, Gallery, Match, Options, Sizes};
 use crate::Bounds;
+use crate::align::yaw::Rotator;
 use crate::cloud::Cloud;
 use crate::kernel::math::ROUNDOFF;
+use crate::lower_bound::Marginals;
 use crate::memory::{Arena, TooSmall, Word};
 use crate::productnet::Sketch;
 
@@ -34,11 +34,8 @@ impl<'a> Gallery<'a> {
     ) -> Result<Found<'m, 'a>, Error> {
         self.settings().check_cloud(&query)?;
         self.check(options)?;
-        let (metric, origin, top) = (
-            self.settings().metric,
-            Origin::of(&self.header),
-            matches.len(),
-        );
+        let (metric, top) = (self.settings().metric, matches.len());
+        let origin = Origin::of(&self.header);
         let sizes = self.sizes(query.count(), options, top);
         let can_merge = !query.is_weighted() && options.solve.share == 1.0;
         let copied = sizes.points_to_copy(!origin.is_zero(), can_merge, memory.len())?;
@@ -64,15 +61,15 @@ impl<'a> Gallery<'a> {
             moved,
             moments: query.moments(arena.take(sizes.dims)),
             marginals: &Marginals::new(&query),
-            turner: (options.turns > 0)
-                .then(|| Turner::new(query, turns, &mut arena))
+            rotator: (options.turns > 0)
+                .then(|| Rotator::new(query, turns, (metric, &options.solve), &mut arena))
                 .transpose()?,
             points: arena.take(sizes.reference_points * sizes.dims),
             memory: arena.into_rest(),
             best: Best::new(matches, options.threshold),
             solves: 0,
-            starved: false,
-            open: f32::INFINITY,
+            out_of_solves: false,
+            unconverged: f32::INFINITY,
             borderline: false,
         };
         let list = match &mut screen {
@@ -84,19 +81,19 @@ impl<'a> Gallery<'a> {
         };
         let unfamiliar = screen.as_ref().is_some_and(|screen| screen.unfamiliar);
         if options.turns > 0 && screen.is_some() && !options.exhaustive {
-            // The network picks the turns, and the best match's yaw is then tried on the others.
+            // The network picks the angles, and the best match's yaw is then tried on the others.
             let tries = list.len().min((options.shortlist / 2).max(top));
             self.try_first(&mut search, list.get(..tries).unwrap_or_default(), true)?;
             let best = search.best.held().first().filter(|_| !unfamiliar);
-            let turn = best.map_or(Turn::Any, |best| Turn::At(best.yaw));
-            self.try_rest(&mut search, &[], turn)?;
+            let range = best.map_or(YawRange::Any, |best| YawRange::At(best.yaw));
+            self.try_rest(&mut search, &[], range)?;
         } else {
             self.try_first(&mut search, list, false)?;
-            self.try_rest(&mut search, list, Turn::Any)?;
+            self.try_rest(&mut search, list, YawRange::Any)?;
         }
         let (proven, solves) = (search.is_proven(), search.solves);
         let matches = search.best.into_matches();
-        let decided = proven || options.settles_yaw(matches, solves);
+        let decided = proven || options.decides_yaw(matches, solves);
         Ok(Found {
             matches,
             solves,
@@ -106,41 +103,40 @@ impl<'a> Gallery<'a> {
         })
     }
 
-    /// Settles the shortlist, at its own turns if `is_turned`.
+    /// Verifies the shortlist, near its own angles if `has_angles`.
     #[inline(never)]
     fn try_first(
         &self,
         search: &mut Search<'_, '_, 'a>,
         list: &[Candidate],
-        is_turned: bool,
+        has_angles: bool,
     ) -> Result<(), Error> {
-        for &[estimate, at, turn] in list {
+        for &[estimate, at, step] in list {
             let reference = self.reference_at(at)?;
-            let yaw = (search.turner.as_ref()).map_or(0.0, |turner| turner.angle(turn));
-            let turn = if is_turned {
-                Turn::Near(yaw)
-            } else {
-                Turn::Any
+            let yaw = (search.rotator.as_ref()).map_or(0.0, |rotator| rotator.angle(step));
+            let range = match has_angles {
+                true => YawRange::Near(yaw),
+                false => YawRange::Any,
             };
-            let is_settled = !search.starved && search.settle(&reference, turn)?;
-            if !is_settled && !search.best.is_full() {
-                search.guess(&reference, f32::from_bits(estimate), yaw)?;
+            let is_verified = !search.out_of_solves && search.verify(&reference, range)?;
+            if !is_verified && !search.best.is_full() {
+                search.offer_estimate(&reference, f32::from_bits(estimate), yaw)?;
             }
         }
         Ok(())
     }
 
-    /// Settles the references that are not in `tried`, until one is short of a solve.
+    /// Verifies the references that are not in `tried`, until the solves run out.
     #[inline(never)]
     fn try_rest(
         &self,
         search: &mut Search<'_, '_, 'a>,
         tried: &[Candidate],
-        turn: Turn,
+        range: YawRange,
     ) -> Result<(), Error> {
         for (at, reference) in self.located() {
             let is_tried = tried.iter().any(|candidate| candidate[1] as usize == at);
-            if search.starved || !(is_tried || search.settle(&reference, turn)?) {
+            if search.out_of_solves || !(is_tried || search.verify(&reference, range)?) {
                 break;
             }
         }
@@ -170,25 +166,19 @@ impl<'a> Gallery<'a> {
     ) -> Result<&'m [Match<'a>], Error> {
         let net = self.net().ok_or(Error::OtherModel)?;
         options.solve.check(options.threshold)?;
-        let sizes = self.sizes(
-            0,
-            &Options {
-                turns: 0,
-                ..*options
-            },
-            matches.len(),
-        );
+        let (mut unrotated, top) = (*options, matches.len());
+        unrotated.turns = 0;
+        let sizes = self.sizes(0, &unrotated, top);
         let mut arena = Arena::new(memory, sizes.words())?;
         let list = arena.take(sizes.shortlist);
         let mut screen = Screen::new(net, 1, &mut arena);
         screen.set(0, query)?;
         screen.shift(Origin::of(&self.header));
         let list = screen.shortlist(self, list)?;
-        let mut moments = net.parts(query)?.outline.moments;
+        let mut moments = net.parts(query)?.summary.moments;
         moments.mean = screen.mean();
         // Subtracting the origin has rounded the mean again.
         moments.spread.rounding += ROUNDOFF * moments.mean.iter().map(|x| x.abs()).sum::<f32>();
-        let top = matches.len();
         let mut best = Best::new(matches, options.threshold);
         for &[estimate, at, ..] in list.iter().take(top) {
             let reference = self.reference_at(at)?;
@@ -200,17 +190,16 @@ impl<'a> Gallery<'a> {
 }
 
 impl Sizes {
-    /// How many points a copy of the query must have to be searched for in `given` words, if it needs one.
+    /// The points in a copy of the query that lets the search fit `given` words. `None` needs no copy.
     fn points_to_copy(
         mut self,
         has_origin: bool,
         can_merge: bool,
         given: usize,
     ) -> Result<Option<usize>, TooSmall> {
-        let needed = if has_origin {
-            self.words()
-        } else {
-            self.local_words()
+        let needed = match has_origin {
+            true => self.words(),
+            false => self.local_words(),
         };
         if needed <= given {
             return Ok(has_origin.then_some(self.query_points));
@@ -229,13 +218,13 @@ impl Sizes {
 
 impl Search<'_, '_, '_> {
     fn sketch(&mut self, screen: &mut Screen, values: &mut [f32]) -> Result<(), Error> {
-        for turn in 0..self.options.turns.max(1) {
-            let cloud = match &mut self.turner {
-                Some(turner) => turner.turned(turner.angle(turn.into()))?,
+        for step in 0..self.options.turns.max(1) {
+            let cloud = match &mut self.rotator {
+                Some(rotator) => rotator.rotated(rotator.angle(step.into()))?,
                 None => self.query,
             };
             let sketch = screen.net.sketch_in(&mut *values, cloud, self.memory)?;
-            screen.set(turn.into(), &sketch.view())?;
+            screen.set(step.into(), &sketch.view())?;
         }
         Ok(())
     }

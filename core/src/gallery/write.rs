@@ -2,12 +2,12 @@
 //! it carries one, then each [`reference`]. On a device, [`Store`](crate::storage::Store) does this.
 
 use super::log::{self, FRAME_WORDS, START};
-use super::reference::{FLOATS, field, is_slight, restore, restore_all};
+use super::reference::{FLOATS, field, is_negligible, restore, restore_all};
 use super::{Error, Header, MAX_LABEL, Reference, Settings};
 use crate::cloud::{self, Cloud};
 use crate::kernel::math::{self, ROUNDOFF};
 use crate::kernel::{Pairs, Scalar, cost, rolled};
-use crate::memory::{Arena, TooSmall, Word, arena_words, words_for};
+use crate::memory::{Arena, TooSmall, Word, arena_words, copy, words_for};
 use crate::model::Model;
 use crate::productnet::{ProductNet, Shape};
 
@@ -20,8 +20,7 @@ const I16_ROUNDING: f32 = 0.002;
 /// The memory in which [`reference`] and [`resketch`] make the record of a cloud of up to `points`.
 /// It also serves [`Store::enrol`](crate::storage::Store::enrol), which may copy the cloud.
 pub const fn words(points: usize, dims: usize, net: Option<Shape>) -> usize {
-    arena_words(&[super::copy::words(points, dims)])
-        .saturating_add(record_memory(points, dims, net))
+    arena_words(&[cloud::copy_words(points, dims)]).saturating_add(record_memory(points, dims, net))
 }
 
 const fn record_memory(points: usize, dims: usize, net: Option<Shape>) -> usize {
@@ -64,10 +63,8 @@ pub fn model<'m>(model: &Model, memory: &'m mut [Word]) -> Result<&'m [u8], Erro
     let words: &mut [u32] = bytemuck::must_cast_slice_mut(memory);
     let record = words.get_mut(..len).ok_or(TooSmall { needed, given })?;
     record.fill(0);
-    copy(
-        file,
-        bytemuck::must_cast_slice_mut(record.get_mut(2..).unwrap_or_default()),
-    );
+    let payload = record.get_mut(2..).unwrap_or_default();
+    copy(file, bytemuck::must_cast_slice_mut(payload));
     log::seal(log::MODEL, record);
     Ok(bytemuck::must_cast_slice(record))
 }
@@ -105,7 +102,7 @@ pub fn reference<'m>(
     let (mut step, mut moved) = quantise(&cloud, moments.mean, levels);
     restore_all(levels, step, moments.mean, points);
     let mut used = (count * dims).div_ceil(2);
-    if !is_slight(moved, &Cloud::from_flat(points, dims)?, true, I16_ROUNDING) {
+    if !is_negligible(moved, &Cloud::from_flat(points, dims)?, true, I16_ROUNDING) {
         let values = cloud.points().flat_map(|point| point.coordinates);
         rolled(rest.iter_mut().zip(values)).for_each(|(to, from)| *to = from.to_bits());
         (step, moved, used) = (FLOATS, 0.0, count * dims);
@@ -172,11 +169,8 @@ impl<'m, 'n> Draft<'m, 'n> {
         let shape = net.map(ProductNet::shape);
         let len = len.saturating_add(sketch_words(shape));
         if len > log::MAX_WORDS {
-            let limit = log::MAX_WORDS / dims.saturating_add(2);
-            return Err(Error::TooMany {
-                points: count,
-                limit,
-            });
+            let (points, limit) = (count, log::MAX_WORDS / dims.saturating_add(2));
+            return Err(Error::TooMany { points, limit });
         }
         let mut arena = Arena::new(memory, record_memory(count, dims, shape))?;
         let record = arena.take(len);
@@ -209,8 +203,8 @@ impl<'m, 'n> Draft<'m, 'n> {
             fields[field::SQUARES] = net.packing().squares(packed).to_bits();
         }
         log::seal(log::REFERENCE, self.record);
-        // What a reader would refuse must not be written: it would take the gallery with it.
-        match Reference::new(self.record).filter(|reference| reference.is_sound(cloud.dims())) {
+        // One record that a reader refuses would make the whole gallery unreadable.
+        match Reference::new(self.record).filter(|reference| reference.is_valid(cloud.dims())) {
             Some(reference) => Ok(reference.bytes()),
             None => Err(cloud::Error::TooFar { index: 0 }.into()),
         }
@@ -231,21 +225,15 @@ fn split<'r>(record: &'r mut [u32], net: Option<&ProductNet>) -> Option<Split<'r
 
 /// Writes each coordinate's level. Gives the step, and a bound on how far any point moved.
 fn quantise(cloud: &Cloud, mean: &[f32], levels: &mut [i16]) -> (f32, f32) {
-    let mut reach = 0.0;
+    let mut max_offset = 0.0;
     for point in cloud.points() {
-        let offsets = point
-            .coordinates
-            .iter()
-            .zip(mean)
-            .map(|(x, mean)| (x - mean).abs());
-        reach = offsets.fold(reach, math::max);
+        let offsets = (point.coordinates.iter().zip(mean)).map(|(x, mean)| (x - mean).abs());
+        max_offset = offsets.fold(max_offset, math::max);
     }
-    let step = math::max(reach / f32::from(i16::MAX), f32::MIN_POSITIVE);
+    let step = math::max(max_offset / f32::from(i16::MAX), f32::MIN_POSITIVE);
     let (gain, mut worst) = (1.0 / step, 0.0);
-    for (point, levels) in cloud
-        .points()
-        .zip(levels.chunks_exact_mut(mean.len().max(1)))
-    {
+    let rows = levels.chunks_exact_mut(mean.len().max(1));
+    for (point, levels) in cloud.points().zip(rows) {
         let mut squared = 0.0;
         for ((&x, &mean), level) in point.coordinates.iter().zip(mean).zip(levels) {
             *level = Scalar.round((x - mean) * gain, 0.0) as i16;
@@ -266,7 +254,7 @@ pub(crate) const fn sketch_words(net: Option<Shape>) -> usize {
     }
 }
 
-/// With the points as floats, which is the longer way.
+/// A record's length if its points are stored as floats, which is the most that it takes.
 const fn record_words(
     points: usize,
     dims: usize,
@@ -276,14 +264,6 @@ const fn record_words(
 ) -> usize {
     let weights = if weighted { points } else { 0 };
     let small = FRAME_WORDS + field::COUNT + label.div_ceil(4);
-    points
-        .saturating_mul(dims)
-        .saturating_add(weights)
-        .saturating_add(dims)
-        .saturating_add(sketch)
-        .saturating_add(small)
-}
-
-fn copy<T: Copy>(from: &[T], to: &mut [T]) {
-    to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
+    let values = points.saturating_mul(dims).saturating_add(weights);
+    (values.saturating_add(dims)).saturating_add(sketch.saturating_add(small))
 }

@@ -59,7 +59,7 @@ impl Gpw<'_> {
         }
         // Moving each point of a cloud by at most e changes a Wasserstein distance by at most e.
         let rounding = self.settings.rounding;
-        let slack = rounding.at(a.summary.reach) + rounding.at(b.summary.reach);
+        let slack = rounding.at(a.summary.max_norm) + rounding.at(b.summary.max_norm);
         let lower = (projected.bounds.lower - slack) * (1.0 - 2.0 * ROUNDOFF);
         let bounds = Bounds {
             lower: math::max(lower, 0.0),
@@ -73,21 +73,21 @@ impl Gpw<'_> {
     }
 
     /// The independent plan's cost, `g^2 + sA^2 + sB^2 = E|a|^2 + E|b|^2 - 2 <mA, mB>`, rooted. No
-    /// plan costs more than the two reaches together.
+    /// plan costs more than the two maximum norms together.
     fn upper(&self, a: &Projection, b: &Projection) -> f32 {
         let dims = self.shape.dims;
-        let reach = a.summary.reach + b.summary.reach;
+        let max_norm = a.summary.max_norm + b.summary.max_norm;
         let squares = a.summary.square + b.summary.square;
         let cross = match a.mean.len() == dims && b.mean.len() == dims {
             true => a.mean.iter().zip(b.mean).map(|(a, b)| a * b).sum(),
             false => -math::sqrt(a.summary.square) * math::sqrt(b.summary.square),
         };
         // A sum over the axes is off by at most a rounding for each. A running mean gains at most
-        // 7 roundings of the reach in a step, and the total weight 2 more.
+        // 7 roundings of the norm in a step, and the total weight 2 more.
         let sum_error = 1.01 * (dims + 8) as f32 * ROUNDOFF;
         let steps = a.points.count().max(b.points.count()) as f32;
-        let error = (sum_error + 12.0 * steps * ROUNDOFF) * reach * reach;
+        let error = (sum_error + 12.0 * steps * ROUNDOFF) * max_norm * max_norm;
         let independent = math::sqrt(math::max(squares - 2.0 * cross, 0.0) + error);
-        math::min(independent, reach) * (1.0 + sum_error) + UNDERFLOW
+        math::min(independent, max_norm) * (1.0 + sum_error) + UNDERFLOW
     }
 }

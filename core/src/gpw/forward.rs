@@ -3,7 +3,7 @@
 use super::{Error, Gpw};
 use crate::kernel::dense::vector;
 use crate::kernel::math;
-use crate::memory::{Arena, Word};
+use crate::memory::{Arena, Word, copy};
 
 /// The longest standardised point, squared. Its projection is then a coordinate that a cloud takes.
 const LONGEST_SQUARED: f32 = 1e28;
@@ -19,7 +19,7 @@ pub(super) struct Scratch<'w> {
 
 impl Gpw<'_> {
     /// Writes one point's projection to the start of `projected`, and gives the standardised
-    /// point's length. The largest such length is a cloud's [`reach`](super::Summary::reach).
+    /// point's length. The largest such length is a cloud's [`max_norm`](super::Summary::max_norm).
     pub fn project_point(
         &self,
         point: &[f32],
@@ -77,8 +77,6 @@ impl Gpw<'_> {
     #[inline(never)]
     pub(super) fn forward(&self, scratch: &mut Scratch, projected: &mut [f32]) {
         vector::forward(self.isa, &self.layers, scratch.values, scratch.inputs);
-        for (to, from) in projected.iter_mut().zip(&*scratch.values) {
-            *to = *from;
-        }
+        copy(scratch.values, projected);
     }
 }

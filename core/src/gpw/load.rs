@@ -1,7 +1,6 @@
 //! Checking that a model's sections fit together, so that projecting needs no checks of its own.
 
 use super::{Gpw, Settings, Shape};
-use crate::Metric;
 use crate::kernel::Isa;
 use crate::kernel::dense::{Layout, Stack, as_floats};
 use crate::model::{Error, Model, Tag};
@@ -32,7 +31,7 @@ impl<'a> Gpw<'a> {
             settings.rounding.relative,
             settings.rounding.absolute,
         ];
-        if !matches!(settings.metric, Metric::W1 | Metric::W2)
+        if settings.metric.ground_cost().is_none()
             || !sizes.iter().all(|size| (0.0..=f32::MAX).contains(size))
         {
             return Err(Tag::GPW.bad());

@@ -75,9 +75,9 @@ pub struct Rounding {
 }
 
 impl Rounding {
-    /// The bound for standardised points no longer than `reach`.
-    pub fn at(self, reach: f32) -> f32 {
-        self.relative * reach + self.absolute
+    /// The bound for standardised points no longer than `max_norm`.
+    pub fn at(self, max_norm: f32) -> f32 {
+        self.relative * max_norm + self.absolute
     }
 }
 

@@ -36,7 +36,7 @@ pub struct Summary {
     /// The [`id`](crate::model::Model::id) of the model that made it.
     pub model: u32,
     /// The longest standardised point.
-    pub reach: f32,
+    pub max_norm: f32,
     /// The standardised points' mean squared length.
     pub square: f32,
 }
@@ -90,30 +90,24 @@ impl<'a> Gpw<'a> {
         let mut window = self.window(storage)?;
         window.fill(cloud, workspace)?;
         let summary = window.summary();
-        let mut points = Cloud::from_flat(window.points, self.shape.latent)?;
-        if cloud.is_weighted() {
-            for (weight, point) in weights.iter_mut().zip(cloud.points()) {
-                *weight = point.weight;
-            }
-            points = points.with_weights(weights)?;
-        }
+        (weights.iter_mut().zip(cloud.points())).for_each(|(to, point)| *to = point.weight);
         Ok(Projection {
-            points,
+            points: Cloud::from_parts(window.points, weights, self.shape.latent)?,
             mean: window.mean,
             summary,
         })
     }
 
-    /// The projection that is made of `points` from [`Gpw::project_point`], where `reach` is the
+    /// The projection that is made of `points` from [`Gpw::project_point`], where `max_norm` is the
     /// largest length that it gave for them. Its upper bound is looser than a [`Window`]'s.
-    pub fn projection<'s>(&self, points: Cloud<'s>, reach: f32) -> Projection<'s> {
+    pub fn projection<'s>(&self, points: Cloud<'s>, max_norm: f32) -> Projection<'s> {
         Projection {
             points,
             mean: &[],
             summary: Summary {
                 model: self.model.id(),
-                reach,
-                square: reach * reach,
+                max_norm,
+                square: max_norm * max_norm,
             },
         }
     }
@@ -165,7 +159,7 @@ impl Window<'_, '_> {
     fn summary(&self) -> Summary {
         Summary {
             model: self.map.model.id(),
-            reach: math::sqrt(self.totals.longest_squared),
+            max_norm: math::sqrt(self.totals.longest_squared),
             square: self.totals.square,
         }
     }
@@ -183,11 +177,8 @@ impl Window<'_, '_> {
         }
         let mut scratch = self.map.scratch(workspace)?;
         for point in cloud.points() {
-            self.add(
-                point.coordinates,
-                point.weight / cloud.heaviest(),
-                &mut scratch,
-            )?;
+            let weight = point.weight / cloud.heaviest();
+            self.add(point.coordinates, weight, &mut scratch)?;
         }
         Ok(())
     }
@@ -209,7 +200,7 @@ impl Window<'_, '_> {
     }
 }
 
-/// Of the standardised points so far.
+/// Running statistics of the standardised points.
 #[derive(Debug, Default)]
 struct Totals {
     weight: f32,
@@ -243,21 +234,12 @@ impl Job for InBatches<'_, '_, '_> {
 
     #[inline(always)]
     fn run<L: Lanes>(mut self, lanes: L) -> Self::Output {
-        let (
-            Window {
-                map,
-                mean,
-                points,
-                totals,
-                len,
-                ..
-            },
-            cloud,
-        ) = (self.window, self.cloud);
+        let (window, cloud) = (self.window, self.cloud);
+        let (map, mean, totals) = (&window.map, &mut window.mean, &mut window.totals);
         let (latent, batch_len) = (map.shape.latent, map.shape.batch_len());
         let (values, spare) = (self.arena.take(batch_len), self.arena.take(batch_len));
         let (room, mut coming) = (batch_len / BATCH, cloud.points());
-        for projected in points.chunks_mut(BATCH * latent) {
+        for projected in window.points.chunks_mut(BATCH * latent) {
             for (row, point) in values.chunks_exact_mut(room).zip(&mut coming) {
                 let squared = map.standardise(point.coordinates, row)?;
                 totals.add(mean, row, point.weight / cloud.heaviest(), squared);
@@ -267,7 +249,7 @@ impl Job for InBatches<'_, '_, '_> {
                 projected.copy_from_slice(&row[..latent]);
             }
         }
-        *len = cloud.count();
+        window.len = cloud.count();
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use super::Description;
 use crate::gallery::Options;
 use crate::hausdorff;
 use crate::method::{self, Distance};
-use crate::monitor::{Change, Verdict};
+use crate::monitor::{Change, ORIGIN_AXES, Verdict};
 use crate::productnet::Estimate;
 use crate::storage::Kind;
 use crate::transport::{Side, Solution, Stop};
@@ -75,6 +75,8 @@ pub enum Request<'a> {
     Watch,
     /// Ends the monitor's alarm, and forgets its earlier frames.
     Acknowledge,
+    /// As `Watch`, for a cloud that is measured from this origin. So is the change's position.
+    WatchFrom([f64; ORIGIN_AXES]),
 }
 
 /// How two clouds are compared.

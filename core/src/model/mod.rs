@@ -103,8 +103,8 @@ impl Tag {
     pub const MONITOR: Self = Self(14);
     /// A monitor's [`Noise`](crate::monitor::Noise).
     pub const NOISE: Self = Self(15);
-    /// What a monitor's method knows of its reference, besides the points.
-    pub const DIGEST: Self = Self(16);
+    /// What a monitor's detector keeps of its reference, besides the points.
+    pub const BASELINE: Self = Self(16);
     /// The coordinates of a monitor's reference.
     pub const POINTS: Self = Self(17);
     /// Their weights.
@@ -147,10 +147,8 @@ impl<'a> Model<'a> {
             return Err(Error::NotAModel);
         }
         let [_, version, length, ..] = bytes.as_chunks().0 else {
-            return Err(Error::Truncated {
-                found,
-                needed: HEADER_BYTES,
-            });
+            let needed = HEADER_BYTES;
+            return Err(Error::Truncated { found, needed });
         };
         let version = u32::from_le_bytes(*version);
         if version > VERSION {
@@ -162,25 +160,19 @@ impl<'a> Model<'a> {
             .ok_or(Error::Truncated { found, needed })?;
         let (covered, checksum) = file.split_last_chunk().ok_or(Error::Corrupt)?;
         let id = u32::from_le_bytes(*checksum);
-        let body = covered
-            .get(HEADER_BYTES..)
-            .filter(|_| CRC.checksum(covered) == id);
-        let model = Self {
-            file,
-            body: body.ok_or(Error::Corrupt)?,
-            id,
-        };
+        let body = covered.get(HEADER_BYTES..);
+        let body = (body.filter(|_| CRC.checksum(covered) == id)).ok_or(Error::Corrupt)?;
         if !bytes.as_ptr().addr().is_multiple_of(4) {
             return Err(Error::Misaligned);
         }
-        let mut rest = model.body;
+        let mut rest = body;
         while !rest.is_empty() {
             let section = take_section(&mut rest).ok_or(Error::Corrupt)?;
             if section.required && section.tag > Tag::LAST_KNOWN.0 {
                 return Err(Error::UnknownSection { tag: section.tag });
             }
         }
-        Ok(model)
+        Ok(Self { file, body, id })
     }
 
     /// The file's checksum, which tells one model from another.

@@ -1,6 +1,7 @@
 //! Writing a model file into the caller's buffer.
 
 use super::{CRC, HEADER_BYTES, MAGIC, Model, Section, Tag, VERSION};
+use crate::memory::copy;
 use postcard::{Error, ser_flavors::Size, serialize_with_flavor};
 
 /// Appends sections to a buffer. Each call fails if the buffer is full.
@@ -49,16 +50,10 @@ impl<'a> Writer<'a> {
     /// Writes the header and the checksum, and gives the file's length.
     pub fn finish(self) -> Result<usize, Error> {
         let len = self.len + size_of::<u32>();
-        let file = self
-            .buffer
-            .get_mut(..len)
-            .and_then(|file| file.split_last_chunk_mut());
+        let file = (self.buffer.get_mut(..len)).and_then(|file| file.split_last_chunk_mut());
         let (covered, checksum) = file.ok_or(Error::SerializeBufferFull)?;
         let header = [MAGIC, VERSION.to_le_bytes(), (len as u32).to_le_bytes()];
-        covered
-            .iter_mut()
-            .zip(header.as_flattened())
-            .for_each(|(to, from)| *to = *from);
+        copy(header.as_flattened(), covered);
         *checksum = CRC.checksum(covered).to_le_bytes();
         Ok(len)
     }
@@ -79,8 +74,7 @@ pub(crate) fn amend(bytes: &mut [u8], tag: Tag, payload: &[u8]) -> Result<(), su
     let file = bytes.get_mut(..len).filter(|_| fits);
     let (covered, checksum) =
         (file.and_then(|file| file.split_last_chunk_mut())).ok_or(tag.bad())?;
-    let old = covered.iter_mut().skip(start);
-    old.zip(payload).for_each(|(to, from)| *to = *from);
+    copy(payload, covered.get_mut(start..).unwrap_or_default());
     *checksum = CRC.checksum(covered).to_le_bytes();
     Ok(())
 }

@@ -71,7 +71,7 @@ impl State {
             Some(gap) => {
                 self.empty = 0;
                 self.debounce(rule, over);
-                // A change has its own alarm, which a full sum would outlast.
+                // Pause during a change, or the drift alarm would stay on after the change ends.
                 if rule.slack.is_some() && !self.changed {
                     self.accumulate(noise, gap.distance);
                 }

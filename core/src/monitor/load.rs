@@ -1,6 +1,6 @@
 //! Checking that a monitor's sections fit together. `docs/monitor.md` specifies them.
 
-use super::{Digest, Engine, Error, Method, Monitor, Network, Noise, Settings};
+use super::{Baseline, Engine, Error, Method, Monitor, Network, Noise, Settings};
 use crate::Cloud;
 use crate::kernel::dense::as_floats;
 use crate::model::{self, Model, Tag};
@@ -24,7 +24,7 @@ impl<'a> Monitor<'a> {
             return Err(Error::NotAMonitor);
         }
         let monitor = Self::from_sections(file, engine).ok_or(Error::Corrupt)?;
-        if !engine.serves(&monitor.settings) {
+        if (engine.detector).is_some_and(|served| served != monitor.settings.detector()) {
             return Err(Error::Engine);
         }
         match file.payload(Tag::NETWORK) {
@@ -42,8 +42,8 @@ impl<'a> Monitor<'a> {
             Network::Net(net) => (net.shape().sketch_len, net.shape().dims),
             Network::Map(map) => (map.shape().dims, map.shape().latent),
         };
-        let stored = (self.digest.values.len(), self.reference.dims());
-        if self.digest.model != model.id() || stored != (values, dims) {
+        let stored = (self.baseline.values().len(), self.reference.dims());
+        if self.baseline.model() != model.id() || stored != (values, dims) {
             return Err(Error::OtherModel);
         }
         Ok(Self {
@@ -56,16 +56,15 @@ impl<'a> Monitor<'a> {
         let settings: Settings = file.value(Tag::MONITOR).ok()?;
         settings.check().ok()?;
         let floats = |tag| file.words(tag).ok().map(as_floats);
-        let (&[model, dims], rest) = file.words(Tag::DIGEST).ok()?.split_first_chunk()?;
-        let (facts, values) = as_floats(rest).split_first_chunk()?;
+        let section = file.words(Tag::BASELINE).ok()?;
+        let (baseline, dims, radius) = Baseline::read(settings.method, section)?;
         let points = floats(Tag::POINTS)?;
-        let mut reference = Cloud::from_flat(points, dims as usize).ok()?;
+        let mut reference = Cloud::from_flat(points, dims).ok()?;
         if let Some(weights) = floats(Tag::WEIGHTS) {
             reference = reference.with_weights(weights).ok()?;
         }
         let fits = (settings.method == Method::Gpw || dims == settings.dims.into())
-            && values.len() >= settings.dims.into()
-            && as_floats(rest).iter().all(|value| value.is_finite())
+            && baseline.values().len() >= settings.dims.into()
             && settings.origin.iter().all(|axis| axis.is_finite());
         let noise = bytemuck::must_cast_slice(file.words(Tag::NOISE).ok()?);
         fits.then_some(Self {
@@ -73,12 +72,9 @@ impl<'a> Monitor<'a> {
             settings,
             noise: Noise::from_words(noise)?,
             reference,
-            keeps_zeros: !settings.has_origin() && zeros_are_missing(points, dims as usize, &[]),
-            digest: Digest {
-                model: model as u32,
-                facts: *facts,
-                values,
-            },
+            keeps_zeros: !settings.has_origin() && zeros_are_missing(points, dims, &[]),
+            radius,
+            baseline,
             network: None,
             engine,
         })

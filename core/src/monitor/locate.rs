@@ -3,22 +3,24 @@
 //! Each point's distance to the other cloud's nearest says how out of place it is. A transport plan
 //! would say less: one missing return sends mass along every wall.
 
-use super::{Error, Monitor};
+use super::{Baseline, Error, Monitor};
 use crate::Cloud;
 use crate::cloud::Point;
+use crate::gpw::Projection;
 use crate::hausdorff;
-use crate::kernel::{cost, math};
+use crate::kernel::cost::{self, GroundCost::Squared};
+use crate::kernel::math;
 use crate::memory::{Arena, Word};
 use crate::transport::Residuals;
 use serde::{Deserialize, Serialize};
 
-/// A patch reaches this share of the reference's radius from its middle.
+/// A patch's radius, as a share of the reference's.
 const PATCH: f32 = 0.25;
 
 /// The most points that are tried as a patch's middle.
-const MIDDLES: usize = 128;
+const MAX_CENTRES: usize = 128;
 
-/// What appears also hides what is behind it, so what is missing must count this many times more.
+/// A new object also hides points, so missing points must score this many times more to be reported.
 const MISSING_WINS: f32 = 4.0;
 
 /// The patch of points that is most out of place, and the axis that moved most.
@@ -50,64 +52,82 @@ struct Patch {
     total: f32,
 }
 
-impl Monitor<'_> {
-    /// Where a frame differs from the reference, once [`watch`](Self::watch) has had it. Costs about
-    /// two Hausdorff distances. `memory` needs [`Sizes::words`](super::Sizes::words).
-    #[inline(never)]
-    pub fn locate(&self, frame: Cloud, memory: &mut [Word]) -> Result<Change, Error> {
-        self.check_memory(&frame, memory)?;
-        let mut arena = Arena::new(memory, 0)?;
-        let projection = self.project(frame, &mut arena)?;
-        let mean = match projection {
-            Some(projection) => projection.mean,
-            None => frame.moments(arena.take(frame.dims())).mean,
-        };
-        let seen = projection.map_or(frame, |projection| projection.points);
-        let reach = PATCH * self.digest.facts[0];
-        let present = worst_patch(seen, self.reference, reach, arena.rest())?;
-        // A projected reference has no position to give.
-        let absent = match projection {
-            Some(_) => Patch::default(),
-            None => worst_patch(self.reference, seen, reach, arena.rest())?,
-        };
-        let missing = absent.score > MISSING_WINS * present.score;
-        let (patch, point) = match (missing, projection) {
-            (true, _) => (absent, self.reference.point(absent.row)),
-            (false, None) => (present, frame.point(present.row)),
-            (false, Some(_)) => (present, frame.points().nth(present.row)),
-        };
-
-        // A sketch need not start with the mean: a Hausdorff model's starts with its box.
-        let mut before = self.digest.values;
-        if projection.is_none() && self.network.is_some() {
-            before = self.reference.moments(arena.take(frame.dims())).mean;
-        }
-        let shifts = (0..=u16::MAX).zip(mean.iter().zip(before).map(|(now, then)| now - then));
-        let larger = |a: (u16, f32), b: (u16, f32)| if b.1.abs() > a.1.abs() { b } else { a };
-        let (axis, shift) = shifts.fold((0, 0.0), larger);
-        let coordinate = |axis| {
-            let offset = *point?.coordinates.get(axis)?;
-            Some(match self.settings.has_origin() {
-                true => (self.settings.scaled_origin(axis) + f64::from(offset)) as f32,
-                false => offset,
-            })
-        };
-        Ok(Change {
-            position: [0, 1, 2].map(|axis| coordinate(axis).unwrap_or_default()),
-            row: point.map_or(0, |point| point.row as u32),
-            missing,
-            points: patch.points,
-            distance: patch.total / patch.points.max(1) as f32,
-            axis,
-            shift,
-        })
-    }
+/// Locates a change among a frame's own coordinates.
+pub(super) fn in_cloud(
+    monitor: &Monitor,
+    frame: Cloud,
+    memory: &mut [Word],
+) -> Result<Change, Error> {
+    find(monitor, frame, None, Arena::new(memory, 0)?)
 }
 
-/// The patch of `from` that stands out most from `to`. A point's say is capped, so that one ghost
-/// far away does not outvote an object.
+/// Locates a change among a frame's GPW projections.
+pub(super) fn in_projection(
+    monitor: &Monitor,
+    frame: Cloud,
+    memory: &mut [Word],
+) -> Result<Change, Error> {
+    let mut arena = Arena::new(memory, 0)?;
+    let projection = monitor.project(frame, &mut arena)?;
+    find(monitor, frame, Some(&projection), arena)
+}
+
 #[inline(never)]
-fn worst_patch(from: Cloud, to: Cloud, reach: f32, mut arena: Arena) -> Result<Patch, Error> {
+fn find(
+    monitor: &Monitor,
+    frame: Cloud,
+    projection: Option<&Projection>,
+    mut arena: Arena,
+) -> Result<Change, Error> {
+    let mean = match projection {
+        Some(projection) => projection.mean,
+        None => frame.moments(arena.take(frame.dims())).mean,
+    };
+    let seen = projection.map_or(frame, |projection| projection.points);
+    let radius = PATCH * monitor.radius;
+    let present = worst_patch(seen, monitor.reference, radius, arena.rest())?;
+    // A projected reference has no position to give.
+    let absent = match projection {
+        Some(_) => Patch::default(),
+        None => worst_patch(monitor.reference, seen, radius, arena.rest())?,
+    };
+    let missing = absent.score > MISSING_WINS * present.score;
+    let (patch, point) = match (missing, projection) {
+        (true, _) => (absent, monitor.reference.point(absent.row)),
+        (false, None) => (present, frame.point(present.row)),
+        (false, Some(_)) => (present, frame.points().nth(present.row)),
+    };
+
+    // A sketch does not always hold the mean.
+    let before = match monitor.baseline {
+        Baseline::Cloud { mean } | Baseline::Projection { mean, .. } => mean,
+        Baseline::Sketch(_) => monitor.reference.moments(arena.take(frame.dims())).mean,
+    };
+    let shifts = (0..=u16::MAX).zip(mean.iter().zip(before).map(|(now, then)| now - then));
+    let larger = |a: (u16, f32), b: (u16, f32)| if b.1.abs() > a.1.abs() { b } else { a };
+    let (axis, shift) = shifts.fold((0, 0.0), larger);
+    let coordinate = |axis| {
+        let offset = *point?.coordinates.get(axis)?;
+        Some(match monitor.settings.has_origin() {
+            true => (monitor.settings.scaled_origin(axis) + f64::from(offset)) as f32,
+            false => offset,
+        })
+    };
+    Ok(Change {
+        position: [0, 1, 2].map(|axis| coordinate(axis).unwrap_or_default()),
+        row: point.map_or(0, |point| point.row as u32),
+        missing,
+        points: patch.points,
+        distance: patch.total / patch.points.max(1) as f32,
+        axis,
+        shift,
+    })
+}
+
+/// The patch of `from` that stands out most from `to`. Each point's score is capped, so that one
+/// far outlier does not outweigh an object.
+#[inline(never)]
+fn worst_patch(from: Cloud, to: Cloud, radius: f32, mut arena: Arena) -> Result<Patch, Error> {
     let gaps: &mut [f32] = arena.take(from.rows());
     let residuals = Residuals {
         distances: gaps,
@@ -115,26 +135,21 @@ fn worst_patch(from: Cloud, to: Cloud, reach: f32, mut arena: Arena) -> Result<P
     };
     hausdorff::residuals(from, to, residuals, arena.into_rest())?;
 
-    let capped = gaps.iter().map(|gap| math::min(*gap, reach));
+    let capped = gaps.iter().map(|gap| math::min(*gap, radius));
     let mean = capped.sum::<f32>() / from.count() as f32;
     let floor = math::min(2.0 * mean, 0.5 * gaps.iter().copied().fold(0.0, math::max));
     let standing_out = gaps.iter().enumerate().filter(|(_, gap)| **gap > floor);
     let standing_out = standing_out.filter_map(|(row, gap)| Some((from.point(row)?, *gap)));
-    let stride = standing_out.clone().count().div_ceil(MIDDLES).max(1);
+    let stride = standing_out.clone().count().div_ceil(MAX_CENTRES).max(1);
     let around = |middle: Point| {
         let mut patch = Patch {
             row: middle.row,
             ..Patch::default()
         };
         for (point, gap) in standing_out.clone() {
-            if cost::between(
-                cost::GroundCost::Squared,
-                middle.coordinates,
-                point.coordinates,
-            ) <= reach * reach
-            {
+            if cost::between(Squared, middle.coordinates, point.coordinates) <= radius * radius {
                 let excess = gap - floor;
-                patch.score += point.weight / from.heaviest() * excess / (excess + 0.25 * reach);
+                patch.score += point.weight / from.heaviest() * excess / (excess + 0.25 * radius);
                 (patch.points, patch.total) = (patch.points + 1, patch.total + gap);
             }
         }

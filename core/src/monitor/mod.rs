@@ -2,27 +2,11 @@
 //! frames stray from it, and raises an alarm on a lasting change, a slow drift or a blind sensor.
 //!
 //! `cloudgap calibrate` makes one on a host, and [`learn`] makes one on the device.
-//!
-//! ```no_run
-//! use cloudgap_core::monitor::{Monitor, State};
-//! use cloudgap_core::{Workspace, prepare::Points};
-//!
-//! # fn guard(file: &[u8], read: impl Fn() -> [[f32; 2]; 180])
-//! # -> Result<(), Box<dyn core::error::Error>> {
-//! let mut workspace = Workspace::<4096>::new();
-//! let (monitor, mut state) = (Monitor::from_bytes(file)?, State::new());
-//! loop {
-//!     let mut scan = read();
-//!     let mut frame = Points::new(&mut scan)?;
-//!     let verdict = monitor.watch(&mut state, &mut frame, &mut workspace)?;
-//!     if verdict.alarm.is_some() && verdict.gap.is_some() {
-//!         let [x, y, _] = monitor.locate(frame.cloud()?, &mut workspace)?.position;
-//!     }
-//! }
-//! # }
-//! ```
+//! `examples/watch.rs` learns a monitor, watches frames and locates a change.
 
 mod alarm;
+mod baseline;
+mod engine;
 pub mod learn;
 mod load;
 mod locate;
@@ -32,11 +16,12 @@ mod settings;
 mod sizes;
 mod window;
 
+pub use crate::prepare::ORIGIN_AXES;
 pub use alarm::{Cause, State, Verdict};
+pub use engine::Engine;
 pub use locate::Change;
-pub use measure::Engine;
 pub use noise::{MIN_FRAMES, Noise};
-pub use settings::{Method, ORIGIN_AXES, Rule, Settings};
+pub use settings::{Method, Rule, Settings};
 pub use sizes::{Needs, Sizes};
 pub use window::Window;
 
@@ -45,6 +30,7 @@ use crate::model::Model;
 use crate::prepare::Points;
 use crate::transport::Solution;
 use crate::{Cloud, Gpw, ProductNet, cloud, gpw, memory, model, prepare, productnet, transport};
+use baseline::Baseline;
 use core::num::NonZeroU32;
 
 /// Why a monitor could not be made, read or run.
@@ -116,7 +102,9 @@ pub struct Monitor<'a> {
     /// With GPW, its projection.
     reference: Cloud<'a>,
     keeps_zeros: bool,
-    digest: Digest<'a>,
+    /// The radius of `reference`.
+    radius: f32,
+    baseline: Baseline<'a>,
     network: Option<Network<'a>>,
     engine: Engine,
 }
@@ -127,17 +115,6 @@ pub struct Monitor<'a> {
 pub(crate) enum Network<'a> {
     Net(ProductNet<'a>),
     Map(Gpw<'a>),
-}
-
-/// What a method knows of the reference, besides its points.
-#[derive(Clone, Copy, Debug)]
-struct Digest<'a> {
-    /// The id of the model that made it, or 0.
-    model: u32,
-    /// The stored points' radius, then up to four numbers of the network's own.
-    facts: [f32; 5],
-    /// The sketch's values, or the mean.
-    values: &'a [f32],
 }
 
 impl<'a> Monitor<'a> {
@@ -169,10 +146,7 @@ impl<'a> Monitor<'a> {
 
     /// The same monitor for frames, and positions, that are measured from `origin` and not from 0.
     pub fn with_origin(mut self, origin: [f64; ORIGIN_AXES]) -> Self {
-        let stored = self
-            .file
-            .value(model::Tag::MONITOR)
-            .unwrap_or(self.settings);
+        let stored = (self.file.value(model::Tag::MONITOR)).unwrap_or(self.settings);
         let axes = self.settings.origin.iter_mut().zip(stored.origin);
         for ((left, stored), given) in axes.zip(origin) {
             *left = stored - given;
@@ -211,7 +185,7 @@ impl<'a> Monitor<'a> {
             return Err(Error::Room { needed, given });
         }
         frame.keep_zeros_if(self.keeps_zeros);
-        frame.narrow_from(coordinates, &self.settings.origin);
+        frame.convert_from(coordinates, &self.settings.origin);
         let mut moved = *self;
         moved.settings.origin = [0.0; ORIGIN_AXES];
         moved.watch(state, frame, memory)
@@ -219,24 +193,24 @@ impl<'a> Monitor<'a> {
 
     /// The first half of [`watch`](Self::watch): a frame's distance from the reference, or `None`
     /// if the recipe leaves no point. Frames can be measured in any order.
-    #[inline(never)]
     pub fn measure(
         &self,
         frame: &mut Points,
         memory: &mut [Word],
     ) -> Result<Option<Solution>, Error> {
-        frame.keep_zeros_if(self.keeps_zeros);
-        if !self.settings.prepare(frame)? {
-            return Ok(None);
-        }
-        let frame = frame.cloud()?;
-        self.check_memory(&frame, memory)?;
-        self.engine.measure(self, frame, memory).map(Some)
+        (self.engine.measure)(self, frame, memory)
     }
 
-    /// Whether zeros pile up in the reference. Its normal frames kept theirs, so every frame does.
+    /// Whether the reference has many points at 0. If so, frames keep their zeros too.
     pub fn keeps_zeros(&self) -> bool {
         self.keeps_zeros
+    }
+
+    /// Where a frame differs from the reference, once [`watch`](Self::watch) has had it. Costs about
+    /// two Hausdorff distances. `memory` needs [`Sizes::words`].
+    pub fn locate(&self, frame: Cloud, memory: &mut [Word]) -> Result<Change, Error> {
+        self.check_memory(&frame, memory)?;
+        (self.engine.locate)(self, frame, memory)
     }
 
     /// A frame's distance as [`learn::finish`] takes it: NaN if the recipe leaves no point.
@@ -252,7 +226,7 @@ impl<'a> Monitor<'a> {
         }
     }
 
-    /// One size for every call, so that the first alarm cannot find the memory too small.
+    /// Measuring asks for the memory that locating needs too, so the first alarm cannot run out.
     fn check_memory(&self, frame: &Cloud, memory: &[Word]) -> Result<(), Error> {
         self.settings.check_dims(frame.dims())?;
         let (needed, given) = (self.sizes(frame.rows())?.words(), memory.len());

@@ -55,13 +55,13 @@ impl Noise {
         {
             return Err(Error::BadDistance);
         }
-        // Rounding must not lift a tie over it, nor the frames of a scene that has no noise.
+        // The margins keep rounding from putting ties, or noiseless frames, over the threshold.
         let threshold = math::max(
             quantile(values.clone(), found, rule.false_alarms) * (1.0 + TIE),
             select(values.clone(), found / 2) + resolution,
         );
 
-        // In shares of the threshold, so that no unit can overflow or vanish.
+        // Relative to the threshold, so that squares neither overflow nor underflow.
         let shares = values.map(move |value| math::min(value / threshold, 1.0));
         let mean = average(shares.clone());
         let offsets = shares.map(move |share| share - mean);
@@ -70,15 +70,15 @@ impl Noise {
         let correlation = average(neighbours.map(|(a, b)| a * b)) / variance;
         let correlation = math::min(math::max(correlation, 0.0), 0.95);
         // Frames that resemble their neighbours count for less than a frame each.
-        let inertia = (1.0 + correlation) / (1.0 - correlation);
+        let inflation = (1.0 + correlation) / (1.0 - correlation);
 
         let deviation = math::sqrt(variance);
         let unit = math::max(deviation, resolution / threshold / 4.0);
         // The mean is only known to within its standard error.
-        let slack = rule.slack.unwrap_or(1.0) + 2.0 * math::sqrt(inertia / found as f32);
+        let slack = rule.slack.unwrap_or(1.0) + 2.0 * math::sqrt(inflation / found as f32);
         let steps = offsets.map(move |offset| offset / unit - slack);
         let limit = math::max(
-            inertia * DRIFT_RARITY / lundberg(steps.clone(), slack),
+            inflation * DRIFT_RARITY / lundberg(steps.clone(), slack),
             2.0 * peak(steps),
         );
 
@@ -153,7 +153,7 @@ fn quantile(values: impl Iterator<Item = f32> + Clone, count: usize, rate: f32) 
     let total = average(heights) * count as f32;
     let rarity = libm::logf((peaks + 1) as f32) - libm::logf(rank);
     let fitted = base + total * (libm::expf(rarity / peaks as f32) - 1.0);
-    // The fit is steadier, and the frames themselves assume nothing.
+    // The fit has less variance, and the empirical quantile assumes no distribution.
     match whole {
         0 => math::max(fitted, seen),
         _ => 0.5 * fitted + 0.5 * seen,

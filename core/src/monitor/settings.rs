@@ -1,14 +1,11 @@
 //! What is fixed when a monitor is made.
 
 use super::Error;
-use crate::prepare::{self, Points, Recipe, Scale};
+use crate::prepare::{self, ORIGIN_AXES, Points, Recipe};
 use crate::transport::{self, Stop, exact, sinkhorn};
 use crate::{Metric, cloud};
 use core::num::NonZeroU32;
 use serde::{Deserialize, Serialize};
-
-/// How many leading axes can have an [`origin`](Settings::origin).
-pub const ORIGIN_AXES: usize = 4;
 
 /// Unless told otherwise, a transport solver gets at most this many points of a frame.
 const SOLVER_POINTS: NonZeroU32 = NonZeroU32::new(1024).unwrap();
@@ -24,6 +21,16 @@ pub enum Method {
     /// A ProductNet's estimate, in time proportional to the points.
     ProductNet,
     /// A GPW map, then the exact solver in its few dimensions.
+    Gpw,
+}
+
+/// What measures a monitor's frames: a [`Method`], with the solver that its metric needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Detector {
+    Exact,
+    Hausdorff,
+    Sinkhorn,
+    ProductNet,
     Gpw,
 }
 
@@ -82,7 +89,7 @@ pub struct Settings {
     pub metric: Metric,
     /// How it is found.
     pub method: Method,
-    /// The share of each cloud's mass that a solver matches, to pass over ghosts and
+    /// The share of each cloud's mass that a solver matches, to ignore outliers and
     /// missing returns. For the Hausdorff distance it is the percentile, over 100.
     pub share: f32,
     /// The width of a solver's interval, over its upper end.
@@ -129,7 +136,7 @@ impl Settings {
 
     /// With at most 1,024 points in a frame, if a W1 or W2 solver has no other limit.
     pub fn with_solver_limit(mut self) -> Self {
-        let is_solver = self.method != Method::ProductNet && self.metric != Metric::Hausdorff;
+        let is_solver = self.method != Method::ProductNet && self.metric.ground_cost().is_some();
         if is_solver && self.window.is_none_or(|points| points > SOLVER_POINTS) {
             self.recipe.points = self.recipe.points.or(Some(SOLVER_POINTS));
         }
@@ -144,12 +151,7 @@ impl Settings {
     /// The origin along an axis, as the recipe scales it. It is 0 if the recipe centres that axis.
     pub fn scaled_origin(&self, axis: usize) -> f64 {
         let origin = self.origin.get(axis).copied().unwrap_or_default();
-        match self.recipe.scales.get(axis) {
-            _ if self.recipe.centre => 0.0,
-            Some(Scale::Deviation(_)) => 0.0,
-            Some(&Scale::Times(factor)) => origin * f64::from(factor),
-            _ => origin,
-        }
+        self.recipe.scaled_origin(axis, origin)
     }
 
     /// Refuses settings that make no sense.
@@ -165,7 +167,7 @@ impl Settings {
         if self.share < 1.0 && matches!(self.method, Method::ProductNet | Method::Gpw) {
             return Err(Error::Share);
         }
-        if (self.method, self.metric) == (Method::Sinkhorn, Metric::Hausdorff) {
+        if self.method == Method::Sinkhorn && self.metric.ground_cost().is_none() {
             return Err(transport::Error::Metric.into());
         }
         self.stop().check()?;
@@ -178,6 +180,19 @@ impl Settings {
         Stop {
             max_iterations: self.max_iterations,
             ..Stop::at(self.tolerance)
+        }
+    }
+
+    #[inline]
+    pub(super) fn detector(&self) -> Detector {
+        match self.method {
+            Method::Exact => match self.metric {
+                Metric::W1 | Metric::W2 => Detector::Exact,
+                Metric::Hausdorff => Detector::Hausdorff,
+            },
+            Method::Sinkhorn => Detector::Sinkhorn,
+            Method::ProductNet => Detector::ProductNet,
+            Method::Gpw => Detector::Gpw,
         }
     }
 

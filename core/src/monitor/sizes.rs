@@ -1,14 +1,13 @@
 //! The memory that a monitor takes.
 
+use super::baseline::HEAD_LEN;
 use super::learn::SETTINGS_BYTES;
-use super::{Error, Method, Monitor, Network, Settings};
+use super::settings::Detector;
+use super::{Error, Monitor, Network, Settings};
 use crate::memory::{arena_words, larger, words_for};
 use crate::model::{Model, Writer};
 use crate::transport::{exact, sinkhorn};
-use crate::{Metric, gpw, hausdorff, productnet};
-
-/// The words of a digest that come before its values.
-pub(super) const DIGEST_HEAD: usize = 7;
+use crate::{gpw, hausdorff, productnet};
 
 /// A method, with the sizes of its model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,13 +26,13 @@ pub enum Needs {
 
 impl Needs {
     pub(super) fn of(settings: &Settings, network: Option<&Network>) -> Result<Self, Error> {
-        Ok(match (network, settings.method) {
-            (Some(Network::Net(net)), _) => Self::ProductNet(net.shape()),
-            (Some(Network::Map(map)), _) => Self::Gpw(map.shape()),
-            (None, Method::Exact) if settings.metric == Metric::Hausdorff => Self::Hausdorff,
-            (None, Method::Exact) => Self::Exact,
-            (None, Method::Sinkhorn) => Self::Sinkhorn,
-            (None, _) => return Err(Error::NoModel),
+        Ok(match (settings.detector(), network) {
+            (Detector::Exact, _) => Self::Exact,
+            (Detector::Hausdorff, _) => Self::Hausdorff,
+            (Detector::Sinkhorn, _) => Self::Sinkhorn,
+            (Detector::ProductNet, Some(Network::Net(net))) => Self::ProductNet(net.shape()),
+            (Detector::Gpw, Some(Network::Map(map))) => Self::Gpw(map.shape()),
+            (Detector::ProductNet | Detector::Gpw, _) => return Err(Error::NoModel),
         })
     }
 }
@@ -69,15 +68,10 @@ impl Sizes {
         points: usize,
     ) -> Result<Self, Error> {
         settings.check()?;
-        let network = model
-            .map(|model| Network::new(model, settings))
-            .transpose()?;
-        let needs = Needs::of(settings, network.as_ref())?;
-        Ok(Self::alike(
-            settings.dims.into(),
-            settings.recipe.most_left(points),
-            needs,
-        ))
+        let network = model.map(|model| Network::new(model, settings));
+        let needs = Needs::of(settings, network.transpose()?.as_ref())?;
+        let points = settings.recipe.most_left(points);
+        Ok(Self::alike(settings.dims.into(), points, needs))
     }
 
     /// The least memory in which to learn, watch and locate.
@@ -100,18 +94,14 @@ impl Sizes {
 
     /// The most bytes in its file, less any model that it carries.
     pub const fn file_bytes(&self) -> usize {
-        let points = self
-            .reference_points
-            .saturating_mul(self.stored_dims().saturating_add(1));
-        let floats = points
-            .saturating_add(self.digest_values())
-            .saturating_add(2 * DIGEST_HEAD);
-        floats
-            .saturating_mul(4)
-            .saturating_add(SETTINGS_BYTES + 7 * Writer::OVERHEAD)
+        let per_point = self.stored_dims().saturating_add(1);
+        let points = self.reference_points.saturating_mul(per_point);
+        let floats = points.saturating_add(self.baseline_values());
+        let bytes = floats.saturating_add(2 * HEAD_LEN).saturating_mul(4);
+        bytes.saturating_add(SETTINGS_BYTES + 7 * Writer::OVERHEAD)
     }
 
-    pub(super) const fn digest_values(&self) -> usize {
+    pub(super) const fn baseline_values(&self) -> usize {
         match self.needs {
             Needs::ProductNet(shape) => shape.sketch_len,
             _ => self.dims,
@@ -142,7 +132,7 @@ impl Sizes {
         }
     }
 
-    /// A digest, a projection and a mean, then a method's own words or those that locating takes.
+    /// A baseline, a projection and a mean, plus the larger of `method` and what locating takes.
     #[inline(never)]
     const fn around(&self, method: usize) -> usize {
         let (a, b, dims) = (self.frame_points, self.reference_points, self.stored_dims());
@@ -152,7 +142,7 @@ impl Sizes {
         };
         let locating = words_for::<f32>(larger(a, b)).saturating_add(hausdorff::words(a, b, dims));
         arena_words(&[
-            words_for::<f32>(self.digest_values().saturating_add(DIGEST_HEAD)),
+            words_for::<f32>(self.baseline_values().saturating_add(HEAD_LEN)),
             words_for::<f32>(projection),
             words_for::<f32>(dims),
             larger(method, locating),

@@ -2,6 +2,7 @@
 
 use super::Error;
 use crate::cloud;
+use crate::memory::copy;
 use crate::prepare::{self, Points};
 use core::num::NonZeroUsize;
 
@@ -84,7 +85,10 @@ impl Window {
                 continue;
             }
             is_blind = false;
-            copy(point.coordinates, ring.get_mut(self.next * dims..));
+            copy(
+                point.coordinates,
+                ring.get_mut(self.next * dims..).unwrap_or_default(),
+            );
             self.next = (self.next + 1) % self.points;
             self.held = points.min(self.held + 1);
         }
@@ -95,13 +99,8 @@ impl Window {
             return Ok(None);
         }
         let (newer, older) = ring.split_at_checked(self.next * dims).unwrap_or_default();
-        copy(older, Some(frame));
-        copy(newer, frame.get_mut(older.len()..));
+        copy(older, frame);
+        copy(newer, frame.get_mut(older.len()..).unwrap_or_default());
         Ok(Some(Points::from_flat(frame, dims)?.keep_zeros()))
     }
-}
-
-fn copy(from: &[f32], to: Option<&mut [f32]>) {
-    let pairs = to.unwrap_or_default().iter_mut().zip(from);
-    pairs.for_each(|(to, from)| *to = *from);
 }

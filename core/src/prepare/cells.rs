@@ -4,7 +4,7 @@
 //! whatever the order of its points.
 
 use super::Points;
-use super::reduce::{Coordinate, GOLDEN, MAX_CELL_AXES};
+use super::reduce::{GOLDEN, MAX_CELL_AXES, Reducible};
 use core::ops::Range;
 
 /// The most cuts that lead to one cell. It allows 16 million cells.
@@ -37,7 +37,7 @@ struct Cutter<'p, 'a, T> {
     phase: u32,
 }
 
-impl<T: Coordinate> Points<'_, T> {
+impl<T: Reducible> Points<'_, T> {
     /// Overwrites the first `cells` rows with the cells' means. There must be more rows than that.
     #[inline(never)]
     pub(super) fn keep_cell_means(&mut self, cells: u32) {
@@ -67,7 +67,7 @@ impl<T: Coordinate> Points<'_, T> {
     }
 }
 
-impl<T: Coordinate> Cutter<'_, '_, T> {
+impl<T: Reducible> Cutter<'_, '_, T> {
     /// Halves `node` across its longest side. It becomes the lower half, and the upper is returned.
     fn cut(&mut self, node: &mut Node) -> Node {
         let axis = T::longest_axis(self.members(node).map(|member| member.point));

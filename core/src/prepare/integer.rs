@@ -22,7 +22,7 @@ impl Recipe {
         }
         let (axes, mut report) = (self.position_axes.into(), Report::default());
         let squared = |length: f32| (length / unit) * (length / unit);
-        if points.settle_zeros() {
+        if points.resolve_zeros() {
             report.invalid = points.retain(|point, weight| (!is_zero(point)).then_some(weight));
         }
         let mut keep = |centre, least: u32, most: u32| {

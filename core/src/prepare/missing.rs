@@ -110,7 +110,7 @@ impl<T: Coordinate> Points<'_, T> {
 
     /// Whether a recipe is to drop the zeros. Its steps may move real points there, so only the
     /// first recipe does.
-    pub(super) fn settle_zeros(&mut self) -> bool {
+    pub(super) fn resolve_zeros(&mut self) -> bool {
         let missing = self.zeros_are_missing();
         self.keeps_zeros = true;
         missing
@@ -120,7 +120,7 @@ impl<T: Coordinate> Points<'_, T> {
 impl Points<'_> {
     /// Turns the zeros that are missing returns into NaN. It must come before any move of the points.
     pub(super) fn mark_missing(&mut self) {
-        if self.settle_zeros() {
+        if self.resolve_zeros() {
             let points = self.coordinates.chunks_exact_mut(self.dims.get());
             (points.filter(|point| is_zero(point))).for_each(|point| point.fill(f32::NAN));
         }

@@ -42,6 +42,9 @@ use serde::{Deserialize, Serialize};
 /// How many leading axes can have a [`Scale`].
 pub const SCALED_AXES: usize = 8;
 
+/// How many leading axes can have an origin, which keeps map coordinates precise in an `f32`.
+pub const ORIGIN_AXES: usize = 4;
+
 /// Why points could not be prepared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -216,6 +219,16 @@ impl Recipe {
     pub fn most_left(&self, points: usize) -> usize {
         self.points
             .map_or(points, |budget| points.min(budget.get() as usize))
+    }
+
+    /// Where an axis's `origin` lies after these steps. It is 0 if they centre that axis.
+    pub(crate) fn scaled_origin(&self, axis: usize, origin: f64) -> f64 {
+        match self.scales.get(axis) {
+            _ if self.centre => 0.0,
+            Some(Scale::Deviation(_)) => 0.0,
+            Some(&Scale::Times(factor)) => origin * f64::from(factor),
+            _ => origin,
+        }
     }
 
     /// The steps that it takes, in order.

@@ -34,12 +34,12 @@ impl<'a> Points<'a> {
 
     /// The checked view that every method takes.
     pub fn cloud(&self) -> Result<Cloud<'_>, cloud::Error> {
-        view(self.coordinates, self.weights, self.dims())
+        Cloud::from_parts(self.coordinates, self.weights, self.dims())
     }
 
     /// As [`cloud`](Self::cloud), for as long as the caller's memory is lent.
     pub fn into_cloud(self) -> Result<Cloud<'a>, cloud::Error> {
-        view(self.coordinates, self.weights, self.dims.get())
+        Cloud::from_parts(self.coordinates, self.weights, self.dims.get())
     }
 }
 
@@ -103,13 +103,5 @@ impl<'a, T: Copy> Points<'a, T> {
         let (values, weights) = (take(&mut self.coordinates), take(&mut self.weights));
         self.coordinates = values.get_mut(..rows * self.dims()).unwrap_or_default();
         self.weights = weights.get_mut(..rows).unwrap_or_default();
-    }
-}
-
-fn view<'a>(values: &'a [f32], weights: &'a [f32], dims: usize) -> Result<Cloud<'a>, cloud::Error> {
-    let cloud = Cloud::from_flat(values, dims)?;
-    match weights.is_empty() {
-        true => Ok(cloud),
-        false => cloud.with_weights(weights),
     }
 }

@@ -12,7 +12,7 @@ pub struct Pose {
 }
 
 impl Pose {
-    /// A turn of `yaw` radians from the x axis towards the y axis, then a move in that plane.
+    /// A rotation by `yaw` radians from the x axis towards the y axis, then a move in that plane.
     pub fn planar(x: f32, y: f32, yaw: f32) -> Self {
         let (sin, cos) = sin_cos(0.5 * yaw);
         Self {

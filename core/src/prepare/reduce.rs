@@ -19,7 +19,7 @@ const LEAN: [[i16; MAX_CELL_AXES]; MAX_CELL_AXES] = [
 ];
 
 /// What cutting needs of a number. `i16` takes integer work alone.
-pub trait Coordinate: Copy + Default {
+pub trait Reducible: Copy + Default {
     /// A point's place in the order along `axis`.
     fn key(point: [Self; MAX_CELL_AXES], axis: usize) -> i32;
 
@@ -32,7 +32,7 @@ pub trait Coordinate: Copy + Default {
     ) -> ([Self; MAX_CELL_AXES], f32);
 }
 
-impl Coordinate for f32 {
+impl Reducible for f32 {
     #[inline(always)]
     fn key(point: [f32; MAX_CELL_AXES], axis: usize) -> i32 {
         let terms = point.into_iter().zip(LEAN[axis % MAX_CELL_AXES]);
@@ -62,7 +62,7 @@ impl Coordinate for f32 {
     }
 }
 
-impl Coordinate for i16 {
+impl Reducible for i16 {
     #[inline(always)]
     fn key(point: [i16; MAX_CELL_AXES], axis: usize) -> i32 {
         let terms = point.into_iter().zip(LEAN[axis % MAX_CELL_AXES]);
@@ -113,7 +113,7 @@ fn longest_axis<T: Copy + PartialOrd, Length: PartialOrd>(
 
 impl Recipe {
     /// Takes the last step, and returns how many points fewer there are.
-    pub(super) fn reduce<T: Coordinate>(&self, points: &mut Points<T>) -> usize {
+    pub(super) fn reduce<T: Reducible>(&self, points: &mut Points<T>) -> usize {
         let (rows, budget) = (points.rows(), self.most_left(points.rows()));
         if budget == rows || budget == 0 {
             return 0;

@@ -109,16 +109,16 @@ impl<'a> Points<'a> {
         camera: &Camera,
     ) -> Result<Self, Error> {
         let Camera { width, centre, .. } = *camera;
-        let slope = camera.focal.map(|focal| 1.0 / focal);
-        let focused = slope.iter().all(|slope| slope.is_normal());
+        let per_focal = camera.focal.map(|focal| 1.0 / focal);
+        let focused = per_focal.iter().all(|per_focal| per_focal.is_normal());
         if width == 0 || !depths.len().is_multiple_of(width) || !focused {
             return Err(Error::Layout);
         }
         let values = depths.iter().enumerate().flat_map(|(pixel, &depth)| {
             let (row, z) = (pixel.checked_div(width), returned(f32::from(depth) * unit));
             let row = row.unwrap_or_default();
-            let x = ((pixel - row * width) as f32 - centre[0]) * slope[0];
-            [x * z, (row as f32 - centre[1]) * slope[1] * z, z]
+            let x = ((pixel - row * width) as f32 - centre[0]) * per_focal[0];
+            [x * z, (row as f32 - centre[1]) * per_focal[1] * z, z]
         });
         Self::collect(buffer, values, 3)
     }

@@ -63,14 +63,8 @@ impl Recipe {
 
     /// Each axis that is centred or scaled, and its scale.
     pub(super) fn changed_axes(&self, dims: usize) -> impl Iterator<Item = (usize, Scale)> {
-        let scales = self
-            .scales
-            .iter()
-            .copied()
-            .chain(core::iter::repeat(Scale::Keep));
-        (0..dims)
-            .zip(scales)
-            .filter(|(_, scale)| self.centre || *scale != Scale::Keep)
+        let scales = (self.scales.iter().copied()).chain(core::iter::repeat(Scale::Keep));
+        ((0..dims).zip(scales)).filter(|(_, scale)| self.centre || *scale != Scale::Keep)
     }
 }
 
@@ -111,7 +105,7 @@ impl Points<'_> {
         let points = self.coordinates.chunks_exact_mut(self.dims.get());
         for (index, value) in points.filter_map(|point| point.get_mut(axis)).enumerate() {
             *value = (*value - shift) * factor;
-            // An overflow would pass for a missing return.
+            // An infinite value would be mistaken for a missing return.
             if !value.is_finite() {
                 return Err(cloud::Error::TooFar { index }.into());
             }

@@ -15,7 +15,7 @@ impl Points<'_> {
     }
 
     /// Overwrites the points with `coordinates`, less `origin` on the leading axes.
-    pub(crate) fn narrow_from(&mut self, coordinates: &[f64], origin: &[f64]) {
+    pub(crate) fn convert_from(&mut self, coordinates: &[f64], origin: &[f64]) {
         let dims = self.dims.get();
         let drops_zeros = !self.keeps_zeros && zeros_are_missing(coordinates, dims, self.weights);
         self.keeps_zeros = true;
@@ -32,7 +32,7 @@ impl Points<'_> {
     }
 }
 
-/// A finite value stays finite, since an overflow would pass for a missing return.
+/// A finite value stays finite, since an infinite one would be mistaken for a missing return.
 fn offset(value: f64, origin: f64) -> f32 {
     let offset = (value - origin) as f32;
     match offset.is_infinite() && value.is_finite() {

@@ -1,7 +1,7 @@
 //! The self-test: two made-up clouds through the whole network, against the trainer's answers.
 
 use super::shape::CHECK_POINTS;
-use super::{Error, Frame, ProductNet, Sketch};
+use super::{Error, ProductNet, Sketch};
 use crate::Cloud;
 use crate::kernel::rolled;
 use crate::memory::Word;
@@ -32,7 +32,7 @@ impl ProductNet<'_> {
 
     /// The answers that a model file stores for [`self_test`](Self::self_test).
     pub fn check(&self, workspace: &mut [Word]) -> Result<Check, Error> {
-        let (mut scratch, spare) = self.shape.carve(workspace)?;
+        let (mut scratch, spare) = self.shape.split_workspace(workspace)?;
         let spare: &mut [f32] = bytemuck::must_cast_slice_mut(spare);
         let (points, spare) = spare
             .split_at_mut_checked(CHECK_POINTS * self.shape.dims)
@@ -40,10 +40,7 @@ impl ProductNet<'_> {
         let (a, b) = spare
             .split_at_mut_checked(self.shape.sketch_len)
             .unwrap_or_default();
-        let scale = match self.settings.frame {
-            Frame::Own => 1.0,
-            Frame::Fixed { scale } => scale,
-        };
+        let scale = self.fixed_scale().unwrap_or(1.0);
         // The file's own centre, since `with_centre` must not change the answers.
         let centre =
             crate::kernel::dense::as_floats(self.model.words(Tag::CENTRE).unwrap_or_default());
@@ -55,20 +52,16 @@ impl ProductNet<'_> {
                 *value = centre_values.next().unwrap_or(&0.0) + random * scale;
             }
             let cloud = Cloud::from_flat(points, self.shape.dims)?;
-            let summary = Self { centre, ..*self }.sketch_slice(values, &cloud, &mut scratch)?;
+            let header = Self { centre, ..*self }.sketch_slice(values, &cloud, &mut scratch)?;
             for &total in rolled(&*scratch.totals) {
                 hash = (hash ^ total as u32).wrapping_mul(0x0100_0193);
             }
-            Ok::<_, Error>(summary)
+            Ok::<_, Error>(header)
         };
-        let a = Sketch {
-            summary: sketch(a)?,
-            values: &*a,
-        };
-        let b = Sketch {
-            summary: sketch(b)?,
-            values: &*b,
-        };
+        let (header, values) = (sketch(a)?, &*a);
+        let a = Sketch { header, values };
+        let (header, values) = (sketch(b)?, &*b);
+        let b = Sketch { header, values };
         Ok(Check {
             totals: hash,
             distance: self.unclamped(&a, &b)?,

@@ -4,7 +4,7 @@
 //! `sqrt(g^2 + (r exp f)^2)`, where f is a network of features that ignore the pair's order. So
 //! it is symmetric, 0 between a cloud and itself, and exact for a pure shift.
 
-use super::{Design, Error, Outline, PairFacts, ProductNet, Sketch};
+use super::{Design, Error, PairStatistics, ProductNet, Sketch, Summary};
 use crate::cloud::Moments;
 use crate::distance::Bounds;
 use crate::kernel::dense::{Stack, vector};
@@ -13,8 +13,8 @@ use crate::kernel::{math, rolled};
 /// The widest layer that a head may have. Its values are on the stack: 1 KB, or less quantised.
 pub const HEAD_ROOM: usize = 128;
 
-/// The head's inputs that follow the two sketches' own: [`PairFacts::scalars`], then
-/// [`PairFacts::shape_scalars`].
+/// The head's inputs that follow the two sketches' own: [`PairStatistics::scalars`], then
+/// [`PairStatistics::shape_scalars`].
 pub const SCALARS: usize = 7;
 
 /// The expected error of a design that does not predict its own. Calibration scales it.
@@ -38,7 +38,7 @@ pub struct Estimate {
 
 /// A sketch, cut into its parts.
 pub(crate) struct Parts<'a> {
-    pub outline: Outline<'a>,
+    pub summary: Summary<'a>,
     pub embedding: &'a [f32],
     pub context: &'a [f32],
     pub scale: f32,
@@ -64,9 +64,9 @@ impl ProductNet<'_> {
     fn estimate(&self, a: &Sketch<&[f32]>, b: &Sketch<&[f32]>) -> Result<Estimate, Error> {
         let unfamiliar = self.is_unfamiliar(a) || self.is_unfamiliar(b);
         let (a, b) = (self.parts(a)?, self.parts(b)?);
-        let gap = a.outline.gap(&b.outline);
-        let possible = a.outline.bounds(&b.outline, self.settings.metric, gap);
-        let bounds = possible.with_rounding(a.outline.moments, b.outline.moments);
+        let gap = a.summary.gap(&b.summary);
+        let possible = a.summary.bounds(&b.summary, self.settings.metric, gap);
+        let bounds = possible.with_rounding(a.summary.moments, b.summary.moments);
         let (value, spread) = self.score(&a, &b, gap);
         let value = possible.clamp(value);
         let ratio = libm::expf(math::min(spread * self.calibration.spreads, 20.0));
@@ -82,7 +82,7 @@ impl ProductNet<'_> {
     /// The network's own output, before it is clamped to the bounds. Papers report this.
     pub fn unclamped(&self, a: &Sketch<&[f32]>, b: &Sketch<&[f32]>) -> Result<f32, Error> {
         let (a, b) = (self.parts(a)?, self.parts(b)?);
-        Ok(self.score(&a, &b, a.outline.gap(&b.outline)).0)
+        Ok(self.score(&a, &b, a.summary.gap(&b.summary)).0)
     }
 
     pub(crate) fn parts<'s>(&self, sketch: &Sketch<&'s [f32]>) -> Result<Parts<'s>, Error> {
@@ -96,7 +96,7 @@ impl ProductNet<'_> {
                 spread: sketch.spread(),
             };
             Some(Parts {
-                outline: Outline {
+                summary: Summary {
                     moments,
                     half_sides,
                 },
@@ -106,7 +106,7 @@ impl ProductNet<'_> {
             })
         };
         split()
-            .filter(|_| sketch.summary.model == self.model.id())
+            .filter(|_| sketch.header.model == self.model.id())
             .ok_or(Error::OtherModel)
     }
 
@@ -132,14 +132,11 @@ impl ProductNet<'_> {
             return (scale * values[0], PLAIN_SPREAD);
         }
 
-        let facts = PairFacts::with_gap(&a.outline, &b.outline, gap, per_scale);
+        let statistics = PairStatistics::with_gap(&a.summary, &b.summary, gap, per_scale);
         if let Some(mix) = &self.mix {
-            let shrink = if gap > 0.0 { facts.gap / gap } else { 0.0 };
-            for (value, (a, b)) in rolled(
-                values
-                    .iter_mut()
-                    .zip(a.outline.moments.mean.iter().zip(b.outline.moments.mean)),
-            ) {
+            let shrink = if gap > 0.0 { statistics.gap / gap } else { 0.0 };
+            let means = a.summary.moments.mean.iter().zip(b.summary.moments.mean);
+            for (value, (a, b)) in rolled(values.iter_mut().zip(means)) {
                 *value = (a - b) * shrink;
             }
             self.forward(mix, values);
@@ -165,9 +162,9 @@ impl ProductNet<'_> {
         }
         let rest = rest.get_mut(a.context.len()..).unwrap_or_default();
         if let Some(scalars) = rest.first_chunk_mut::<SCALARS>() {
-            let (pair, shape) = scalars.split_at_mut(facts.scalars.len());
-            pair.copy_from_slice(&facts.scalars);
-            shape.copy_from_slice(&facts.shape_scalars(r));
+            let (pair, shape) = scalars.split_at_mut(statistics.scalars.len());
+            pair.copy_from_slice(&statistics.scalars);
+            shape.copy_from_slice(&statistics.shape_scalars(r));
         }
         self.forward(head, values);
 

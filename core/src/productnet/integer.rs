@@ -2,7 +2,7 @@
 
 use super::pool::Pooling;
 use super::shape::Scratch;
-use super::{Error, INLINE_SKETCH, Outline, ProductNet, Sketch};
+use super::{Error, INLINE_SKETCH, ProductNet, Sketch, Summary};
 use crate::cloud::{self, MAX_COORDINATE, Spread};
 use crate::kernel::dense::tile;
 use crate::kernel::{Job, Lanes};
@@ -52,7 +52,7 @@ impl ProductNet<'_> {
         if values.is_empty() {
             return Err(cloud::Error::Empty.into());
         }
-        let (mut scratch, spare) = self.shape.carve(workspace)?;
+        let (mut scratch, spare) = self.shape.split_workspace(workspace)?;
         let offsets: &mut [i64] =
             bytemuck::must_cast_slice_mut(spare.get_mut(..dims.get()).unwrap_or_default());
         let parts = self.split_values(storage.as_mut())?;
@@ -90,15 +90,15 @@ impl ProductNet<'_> {
             scratch: &mut scratch,
         });
         let vectors = (scratch.values, scratch.inputs);
-        let summary = self.finish(spread, scratch.totals, mass, vectors, parts);
+        let header = self.finish(spread, scratch.totals, mass, vectors, parts);
         Ok(Sketch {
-            summary,
+            header,
             values: storage,
         })
     }
 }
 
-/// The spread and [`Outline::scale`], from exact sums, so only the last few operations round.
+/// The spread and [`Summary::scale`], from exact sums, so only the last few operations round.
 #[inline(never)]
 fn moments(values: &[i16], dims: NonZeroUsize, unit: f32, mean: &mut [f32]) -> (Spread, f32) {
     let (count, unit) = ((values.len() / dims) as i64, f64::from(unit));
@@ -122,11 +122,11 @@ fn moments(values: &[i16], dims: NonZeroUsize, unit: f32, mean: &mut [f32]) -> (
     let spread = Spread::new(mean, 0.0, variance, variance * f32::EPSILON, count as f32);
     (
         spread,
-        Outline::scale_from(dims.get(), spread.radius, || (deviations * step) as f32),
+        Summary::scale_from(dims.get(), spread.radius, || (deviations * step) as f32),
     )
 }
 
-/// The bounding box, as [`Outline::new`] measures it for the Hausdorff distance.
+/// The bounding box, as [`Summary::new`] measures it for the Hausdorff distance.
 #[inline(never)]
 fn bounding_box(
     values: &[i16],
@@ -142,8 +142,8 @@ fn bounding_box(
             });
         (*low, *high) = (f32::from(least) * unit, f32::from(most) * unit);
     }
-    let outline = Outline::from_corners(centre, half_sides, values.len() / dims);
-    (outline.moments.spread, outline.moments.spread.radius)
+    let summary = Summary::from_corners(centre, half_sides, values.len() / dims);
+    (summary.moments.spread, summary.moments.spread.radius)
 }
 
 #[inline(always)]

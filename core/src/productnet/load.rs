@@ -1,6 +1,6 @@
 //! Checking that a model's sections fit together, so that inference needs no checks of its own.
 
-use super::{Design, Frame, HEAD_ROOM, Outline, ProductNet, SCALARS, Settings, Shape};
+use super::{Design, Frame, HEAD_ROOM, ProductNet, SCALARS, Settings, Shape, Summary};
 use crate::kernel::Isa;
 use crate::kernel::dense::{Stack, as_floats};
 use crate::model::{Error, Model, Tag};
@@ -26,11 +26,8 @@ impl<'a> ProductNet<'a> {
 
         let trunk = stack(&model, Tag::TRUNK)?;
         let optional = |tag| model.has(tag).then(|| stack(&model, tag)).transpose();
-        let (skip, mix, head) = (
-            optional(Tag::SKIP)?,
-            optional(Tag::MIX)?,
-            optional(Tag::HEAD)?,
-        );
+        let (skip, mix) = (optional(Tag::SKIP)?, optional(Tag::MIX)?);
+        let head = optional(Tag::HEAD)?;
         let standardise = as_floats(model.words(Tag::STANDARDISE)?).as_chunks().0;
         let (centre, scale) = match settings.frame {
             Frame::Own => (&[][..], 1.0),
@@ -46,10 +43,8 @@ impl<'a> ProductNet<'a> {
                 && (1e-30..1e30).contains(&scale)
                 && (1e-6..1e7).contains(&settings.gain),
         )?;
-        require(
-            Tag::CENTRE,
-            settings.frame == Frame::Own || centre.len() == dims,
-        )?;
+        let has_centre = settings.frame == Frame::Own || centre.len() == dims;
+        require(Tag::CENTRE, has_centre)?;
         require(Tag::STANDARDISE, standardise.len() == pooled)?;
         require(Tag::TRUNK, trunk.inputs() == pooled)?;
         let fits =
@@ -57,22 +52,16 @@ impl<'a> ProductNet<'a> {
         let fits_head = |stack: Stack, inputs, outputs| {
             fits(stack, inputs, outputs) && stack.room() <= HEAD_ROOM
         };
-        require(
-            Tag::SKIP,
-            skip.is_none_or(|skip| fits(skip, pooled, features)),
-        )?;
-        require(
-            Tag::MIX,
-            mix.is_none_or(|mix| fits_head(mix, dims, embedding)),
-        )?;
-        require(
-            Tag::HEAD,
-            match (settings.design, head) {
-                (Design::Lawful, Some(head)) => fits_head(head, features + SCALARS, 2),
-                (Design::Paper, Some(head)) => fits_head(head, embedding, 1),
-                (design, head) => design == Design::Siamese && head.is_none(),
-            },
-        )?;
+        let skip_fits = skip.is_none_or(|skip| fits(skip, pooled, features));
+        require(Tag::SKIP, skip_fits)?;
+        let mix_fits = mix.is_none_or(|mix| fits_head(mix, dims, embedding));
+        require(Tag::MIX, mix_fits)?;
+        let head_fits = match (settings.design, head) {
+            (Design::Default, Some(head)) => fits_head(head, features + SCALARS, 2),
+            (Design::Paper, Some(head)) => fits_head(head, embedding, 1),
+            (design, head) => design == Design::Siamese && head.is_none(),
+        };
+        require(Tag::HEAD, head_fits)?;
 
         Ok(Self {
             model,
@@ -83,8 +72,8 @@ impl<'a> ProductNet<'a> {
                 tile_rows: encoder.room().max(dims),
                 pooled,
                 trunk_room: trunk.room().max(skip.map_or(0, |skip| skip.room())),
-                sketch_len: dims + features + Outline::sides(settings.metric, dims) + 1,
-                sides: Outline::sides(settings.metric, dims),
+                sketch_len: dims + features + Summary::sides(settings.metric, dims) + 1,
+                sides: Summary::sides(settings.metric, dims),
             },
             isa: Isa::best(),
             centre,

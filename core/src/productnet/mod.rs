@@ -23,20 +23,20 @@ mod check;
 mod head;
 mod integer;
 mod load;
-mod outline;
 mod pool;
 mod shape;
 mod sketch;
 mod stream;
+mod summary;
 mod wire;
 
 pub use check::Check;
 use head::HEAD_ROOM;
 pub use head::{Estimate, SCALARS};
-pub use outline::{Outline, PairFacts};
 pub use shape::Shape;
 pub use sketch::{INLINE_SKETCH, Sketch};
 pub use stream::Stream;
+pub use summary::{PairStatistics, Summary};
 pub(crate) use wire::Packed;
 
 use crate::kernel::Isa;
@@ -84,8 +84,8 @@ pub struct Settings {
 /// How two sketches become a distance. Stored files hold the variant's position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Design {
-    /// The default, which has the laws of a distance built in. It pools by the weighted mean.
-    Lawful,
+    /// It has the properties of a distance built in. It pools by the weighted mean.
+    Default,
     /// The ProductNet paper's `rho(phi(A) + phi(B))`. It pools by the sum.
     Paper,
     /// `|phi(A) - phi(B)|`: Siamese DeepSets, and WPCE's encoder. It pools by the sum.
@@ -95,14 +95,22 @@ pub enum Design {
 impl Design {
     /// Whether it pools by the sum. For the Hausdorff distance, every design pools by the maximum.
     pub fn is_summed(self, metric: Metric) -> bool {
-        self != Self::Lawful && metric != Metric::Hausdorff
+        self != Self::Default && !pools_by_max(metric)
+    }
+}
+
+/// Whether a network for `metric` pools by the maximum, and summarises a cloud by its bounding box.
+const fn pools_by_max(metric: Metric) -> bool {
+    match metric {
+        Metric::W1 | Metric::W2 => false,
+        Metric::Hausdorff => true,
     }
 }
 
 /// The centre and scale that points are normalised by.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Frame {
-    /// Each cloud's own mean and [`Outline::scale`]. A shared shift or a change of unit is then exact.
+    /// Each cloud's own mean and [`Summary::scale`]. A shared shift or a change of unit is then exact.
     Own,
     /// A centre and scale from training. Points can then be read once, by a [`Stream`].
     Fixed {
@@ -151,7 +159,7 @@ pub enum Error {
     OtherModel,
     #[error("this model centres each cloud, so it cannot stream: train it with `--frame fixed`")]
     OwnFrame,
-    #[error("a maximum cannot be taken back, so a Hausdorff model cannot stream: use `sketch`")]
+    #[error("a Hausdorff model pools by the maximum, so it cannot stream: use `sketch`")]
     MaxPooled,
     #[error("point {index} is over 2000 times the training scale from its centre: check the unit")]
     OutOfFrame { index: usize },
@@ -228,11 +236,9 @@ impl<'a> ProductNet<'a> {
     }
 
     fn check_dims(&self, cloud: usize) -> Result<(), Error> {
-        let model = self.shape.dims;
-        if cloud == model {
-            Ok(())
-        } else {
-            Err(Error::Dims { cloud, model })
+        match self.shape.dims {
+            model if model == cloud => Ok(()),
+            model => Err(Error::Dims { cloud, model }),
         }
     }
 }

@@ -211,12 +211,8 @@ impl Pooling<'_> {
             until_flush -= 1;
             if until_flush == 0 || left == 0 {
                 until_flush = FLUSH_TILES;
-                for (total, sums) in rolled(
-                    scratch
-                        .totals
-                        .iter_mut()
-                        .zip(sums.chunks_exact_mut(L::WIDTH)),
-                ) {
+                let vectors = sums.chunks_exact_mut(L::WIDTH);
+                for (total, sums) in rolled(scratch.totals.iter_mut().zip(vectors)) {
                     *total = total.wrapping_add(match layout.is_quantised() {
                         true => sums
                             .iter()
@@ -243,11 +239,8 @@ fn store_largest<L: Lanes>(layout: Layout, largest: &[i32], totals: &mut [i64]) 
     if layout.is_quantised() {
         for (totals, pairs) in rolled(totals.as_chunks_mut().0.iter_mut().zip(vectors)) {
             *totals = [0, 16].map(|shift| {
-                pairs
-                    .iter()
-                    .map(|pair| pair >> shift & 0xffff)
-                    .fold(0, i32::max)
-                    .into()
+                let halves = pairs.iter().map(|pair| pair >> shift & 0xffff);
+                halves.fold(0, i32::max).into()
             });
         }
     } else {

@@ -28,7 +28,7 @@ pub struct Shape {
     pub trunk_room: usize,
     /// Values in a sketch.
     pub sketch_len: usize,
-    /// How many of those are half sides of a box: [`Outline::sides`](super::Outline::sides).
+    /// How many of those are half sides of a box: [`Summary::sides`](super::Summary::sides).
     pub sides: usize,
 }
 
@@ -66,7 +66,7 @@ impl Shape {
 
     /// Cuts up a workspace. The second part is spare, for the self-test or a stream's state.
     #[inline(never)]
-    pub(super) fn carve<'w>(
+    pub(super) fn split_workspace<'w>(
         &self,
         memory: &'w mut [Word],
     ) -> Result<(Scratch<'w>, &'w mut [Word]), TooSmall> {

@@ -2,12 +2,12 @@
 
 use super::pool::Pool;
 use super::shape::Scratch;
-use super::{Error, Frame, Outline, ProductNet};
+use super::{Error, Frame, ProductNet, Settings, Summary};
+use crate::Cloud;
 use crate::cloud::Spread;
 use crate::kernel::dense::{tile::Scaling, vector};
 use crate::kernel::{math, rolled};
 use crate::memory::Word;
-use crate::{Cloud, Metric};
 
 /// The values that a plain [`Sketch`] has room for: enough for the default network in up to 7
 /// dimensions.
@@ -18,9 +18,9 @@ pub const INLINE_SKETCH: usize = 100;
 /// `S` holds its values: an array, or anything else that lends a `[f32]`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sketch<S = [f32; INLINE_SKETCH]> {
-    pub(super) summary: Summary,
+    pub(crate) header: Header,
     /// The parts of [`Values`], in that order.
-    pub(super) values: S,
+    pub(crate) values: S,
 }
 
 /// A sketch's values, while it is made.
@@ -33,19 +33,33 @@ pub(super) struct Values<'v> {
     pub scale: &'v mut f32,
 }
 
+/// What a sketch holds besides its values.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Summary {
+pub(crate) struct Header {
     pub model: u32,
     pub spread: Spread,
     pub novelty: f32,
 }
 
+impl Header {
+    pub fn new(model: u32, [radius, rounding, effective_count, novelty]: [f32; 4]) -> Self {
+        let spread = Spread {
+            radius,
+            rounding,
+            effective_count,
+        };
+        Self {
+            model,
+            spread,
+            novelty,
+        }
+    }
+}
+
 impl<S> Sketch<S> {
     /// All that it holds besides its values and its model's id, bit for bit.
-    pub fn facts(&self) -> [f32; 4] {
-        let Summary {
-            spread, novelty, ..
-        } = self.summary;
+    pub fn statistics(&self) -> [f32; 4] {
+        let (spread, novelty) = (self.header.spread, self.header.novelty);
         [
             spread.radius,
             spread.rounding,
@@ -54,39 +68,29 @@ impl<S> Sketch<S> {
         ]
     }
 
-    /// The sketch that gave these [`facts`](Self::facts), made by the model with this id.
-    pub fn from_facts(model: u32, facts: [f32; 4], values: S) -> Self {
-        let [radius, rounding, effective_count, novelty] = facts;
-        let spread = Spread {
-            radius,
-            rounding,
-            effective_count,
-        };
-        let summary = Summary {
-            model,
-            spread,
-            novelty,
-        };
-        Self { summary, values }
+    /// The sketch that gave these [`statistics`](Self::statistics), made by the model with this id.
+    pub fn from_statistics(model: u32, statistics: [f32; 4], values: S) -> Self {
+        let header = Header::new(model, statistics);
+        Self { header, values }
     }
 }
 
 impl<S: AsRef<[f32]>> Sketch<S> {
     /// The cloud's radius and effective size.
     pub fn spread(&self) -> Spread {
-        self.summary.spread
+        self.header.spread
     }
 
     /// The root mean square of the pooled features, in deviations of the training clouds'. It is
     /// about 1 for clouds like those.
     pub fn novelty(&self) -> f32 {
-        self.summary.novelty
+        self.header.novelty
     }
 
     /// The same sketch, borrowed.
     pub fn view(&self) -> Sketch<&[f32]> {
         Sketch {
-            summary: self.summary,
+            header: self.header,
             values: self.values.as_ref(),
         }
     }
@@ -106,15 +110,15 @@ impl ProductNet<'_> {
         cloud: Cloud,
         workspace: &mut [Word],
     ) -> Result<Sketch<S>, Error> {
-        let (mut scratch, _) = self.shape.carve(workspace)?;
-        let summary = self.sketch_slice(values.as_mut(), &cloud, &mut scratch)?;
-        Ok(Sketch { summary, values })
+        let (mut scratch, _) = self.shape.split_workspace(workspace)?;
+        let header = self.sketch_slice(values.as_mut(), &cloud, &mut scratch)?;
+        Ok(Sketch { header, values })
     }
 
     /// The weighted total of each of the encoder's features over a cloud, before any scaling.
     /// On the quantised path, every processor gives the same integers.
     pub fn pooled<'w>(&self, cloud: Cloud, workspace: &'w mut [Word]) -> Result<&'w [i64], Error> {
-        let (mut scratch, spare) = self.shape.carve(workspace)?;
+        let (mut scratch, spare) = self.shape.split_workspace(workspace)?;
         self.sketch_slice(bytemuck::must_cast_slice_mut(spare), &cloud, &mut scratch)?;
         Ok(scratch.totals.get(..self.shape.pooled).unwrap_or_default())
     }
@@ -125,21 +129,16 @@ impl ProductNet<'_> {
         values: &mut [f32],
         cloud: &Cloud,
         scratch: &mut Scratch,
-    ) -> Result<Summary, Error> {
+    ) -> Result<Header, Error> {
         self.check_dims(cloud.dims())?;
         let values = self.split_values(values)?;
-        let outline = Outline::new(cloud, values.centre, values.half_sides);
-        *values.scale = self.fixed_scale().unwrap_or_else(|| outline.scale(cloud));
-        let centre = self.centre().unwrap_or(outline.moments.mean);
+        let summary = Summary::new(cloud, values.centre, values.half_sides);
+        *values.scale = self.fixed_scale().unwrap_or_else(|| summary.scale(cloud));
+        let centre = self.centre().unwrap_or(summary.moments.mean);
         let mass = self.pool(cloud, centre, *values.scale, scratch);
         let vectors = (&mut *scratch.values, &mut *scratch.inputs);
-        Ok(self.finish(
-            outline.moments.spread,
-            scratch.totals,
-            mass,
-            vectors,
-            values,
-        ))
+        let spread = summary.moments.spread;
+        Ok(self.finish(spread, scratch.totals, mass, vectors, values))
     }
 
     pub(super) fn split_values<'v>(&self, values: &'v mut [f32]) -> Result<Values<'v>, Error> {
@@ -174,19 +173,16 @@ impl ProductNet<'_> {
         scale: f32,
         scratch: &mut Scratch,
     ) -> i64 {
+        let Settings { gain, limit, .. } = self.settings;
         let scaling = Scaling {
             centre,
-            gain: if scale > 0.0 {
-                self.settings.gain / scale
-            } else {
-                0.0
-            },
-            limit: self.settings.limit,
+            gain: if scale > 0.0 { gain / scale } else { 0.0 },
+            limit,
         };
         self.isa.run(Pool {
             encoder: &self.encoder,
             scaling,
-            by_max: self.settings.metric == Metric::Hausdorff,
+            by_max: super::pools_by_max(self.settings.metric),
             cloud,
             scratch,
         })
@@ -200,16 +196,12 @@ impl ProductNet<'_> {
         totals: &[i64],
         mass: i64,
         (values, inputs): (&mut [f32], &mut [i32]),
-        Values {
-            features, scale, ..
-        }: Values,
-    ) -> Summary {
+        parts: Values,
+    ) -> Header {
+        let (features, scale) = (parts.features, parts.scale);
         let is_summed = self.settings.design.is_summed(self.settings.metric);
-        let per_mass = if is_summed {
-            spread.effective_count
-        } else {
-            1.0
-        } / mass as f32;
+        let count = spread.effective_count;
+        let per_mass = if is_summed { count } else { 1.0 } / mass as f32;
         let mut squares = 0.0;
         features.fill(0.0);
         for stack in [&self.trunk].into_iter().chain(&self.skip) {
@@ -225,7 +217,7 @@ impl ProductNet<'_> {
         }
         let embedding = features.iter_mut().take(self.settings.embedding.into());
         rolled(embedding).for_each(|value| *value *= *scale);
-        Summary {
+        Header {
             model: self.model.id(),
             spread,
             novelty: math::sqrt(squares / self.shape.pooled as f32),

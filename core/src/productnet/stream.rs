@@ -29,8 +29,7 @@ pub struct Stream<'a> {
 }
 
 impl<'a> Stream<'a> {
-    /// The memory that a stream keeps: [`workspace_words`](super::Shape::workspace_words) more
-    /// this many.
+    /// The memory that a stream needs on top of [`workspace_words`](super::Shape::workspace_words).
     pub const fn extra_words(shape: &super::Shape) -> usize {
         shape.pooled
     }
@@ -41,19 +40,15 @@ impl<'a> Stream<'a> {
         let Frame::Fixed { scale } = net.settings.frame else {
             return Err(Error::OwnFrame);
         };
-        if net.settings.metric == crate::Metric::Hausdorff {
+        if super::pools_by_max(net.settings.metric) {
             return Err(Error::MaxPooled);
         }
         let extra = Self::extra_words(&net.shape);
-        let (needed, given) = (
-            net.shape.workspace_words().saturating_add(extra),
-            memory.len(),
-        );
-        let memory = memory
-            .get_mut(..needed)
-            .and_then(|memory| memory.split_at_mut_checked(extra));
+        let needed = net.shape.workspace_words().saturating_add(extra);
+        let given = memory.len();
+        let memory = (memory.get_mut(..needed)).and_then(|all| all.split_at_mut_checked(extra));
         let (totals, workspace) = memory.ok_or(crate::memory::TooSmall { needed, given })?;
-        let (scratch, spare) = net.shape.carve(workspace)?;
+        let (scratch, spare) = net.shape.split_workspace(workspace)?;
         let mut stream = Self {
             net,
             gain: STEPS / scale,
@@ -107,15 +102,9 @@ impl<'a> Stream<'a> {
         let parts = self.net.split_values(values.as_mut())?;
         *parts.scale = self.net.fixed_scale().unwrap_or_default();
         let spread = self.moments(parts.centre);
-        let Scratch {
-            values: vector,
-            inputs,
-            ..
-        } = &mut self.scratch;
-        let summary = self
-            .net
-            .finish(spread, self.totals, self.mass, (vector, inputs), parts);
-        Ok(Sketch { summary, values })
+        let vectors = (&mut *self.scratch.values, &mut *self.scratch.inputs);
+        let header = (self.net).finish(spread, self.totals, self.mass, vectors, parts);
+        Ok(Sketch { header, values })
     }
 
     #[inline(never)]
@@ -131,10 +120,8 @@ impl<'a> Stream<'a> {
         if let Some(far) = points.find(|p| !p.coordinates.iter().zip(centre).map(steps).all(fits)) {
             return Err(Error::OutOfFrame { index: far.row });
         }
-        self.count = self
-            .count
-            .checked_add_signed(sign * cloud.count() as i64)
-            .ok_or(Error::NotHeld)?;
+        let count = self.count.checked_add_signed(sign * cloud.count() as i64);
+        self.count = count.ok_or(Error::NotHeld)?;
 
         let mut squares = 0_i128;
         for point in cloud.points() {
@@ -145,9 +132,8 @@ impl<'a> Stream<'a> {
                 squares += i128::from(steps * steps);
             }
         }
-        self.second = self
-            .second
-            .wrapping_add(if sign > 0 { squares } else { -squares });
+        let change = if sign > 0 { squares } else { -squares };
+        self.second = self.second.wrapping_add(change);
 
         let scale = self.net.fixed_scale().unwrap_or_default();
         let mass = self.net.pool(&cloud, centre, scale, &mut self.scratch);

@@ -2,9 +2,8 @@
 //!
 //! The moments keep every bit, so the proven bounds do too. The features take a byte each.
 
-use super::sketch::{Summary, Values};
+use super::sketch::{Header, Values};
 use super::{Error, INLINE_SKETCH, ProductNet, Shape, Sketch};
-use crate::cloud::Spread;
 use crate::kernel::{Pairs, Scalar, math};
 
 /// The model's id; the radius, rounding, effective count and novelty; and two steps.
@@ -47,8 +46,8 @@ impl ProductNet<'_> {
         mut values: S,
         bytes: &[u8],
     ) -> Result<Sketch<S>, Error> {
-        let summary = self.unpack_slice(values.as_mut(), bytes)?;
-        Ok(Sketch { summary, values })
+        let header = self.unpack_slice(values.as_mut(), bytes)?;
+        Ok(Sketch { header, values })
     }
 
     #[inline(never)]
@@ -57,11 +56,6 @@ impl ProductNet<'_> {
         sketch: &Sketch<&[f32]>,
         buffer: &'b mut [u8],
     ) -> Result<&'b [u8], Error> {
-        let Summary {
-            model,
-            spread,
-            novelty,
-        } = sketch.summary;
         let parts = self.parts(sketch)?;
         let (needed, given) = (self.shape.packed_bytes(), buffer.len());
         let buffer = buffer
@@ -74,23 +68,11 @@ impl ProductNet<'_> {
         let (words, bytes) = buffer
             .split_at_mut_checked(4 * (HEAD_WORDS + self.shape.floats()))
             .unwrap_or_default();
-        let facts = [
-            spread.radius,
-            spread.rounding,
-            spread.effective_count,
-            novelty,
-        ];
-        let exact = parts
-            .outline
-            .moments
-            .mean
-            .iter()
-            .chain(parts.outline.half_sides)
-            .chain([&parts.scale]);
-        let floats = facts.iter().chain(&steps).chain(exact);
-        let head = [model]
-            .into_iter()
-            .chain(floats.map(|value| value.to_bits()));
+        let (statistics, summary) = (sketch.statistics(), parts.summary);
+        let exact = summary.moments.mean.iter().chain(summary.half_sides);
+        let floats = (statistics.iter().chain(&steps)).chain(exact.chain([&parts.scale]));
+        let bits = floats.map(|value| value.to_bits());
+        let head = [sketch.header.model].into_iter().chain(bits);
         for (to, word) in words.as_chunks_mut().0.iter_mut().zip(head) {
             *to = word.to_le_bytes();
         }
@@ -105,7 +87,7 @@ impl ProductNet<'_> {
     }
 
     #[inline(never)]
-    fn unpack_slice(&self, values: &mut [f32], bytes: &[u8]) -> Result<Summary, Error> {
+    fn unpack_slice(&self, values: &mut [f32], bytes: &[u8]) -> Result<Header, Error> {
         let Values {
             centre,
             features,
@@ -121,11 +103,11 @@ impl ProductNet<'_> {
             .ok_or(Error::BadSketch)?;
         let (head, axes) =
             (words.as_chunks().0.split_first_chunk::<HEAD_WORDS>()).ok_or(Error::BadSketch)?;
-        let [_, facts @ ..] = head.map(f32::from_le_bytes);
-        let [radius, rounding, effective_count, novelty, steps @ ..] = facts;
-        // As integers, NaN and negative numbers are above every size.
+        let [_, statistics @ ..] = head.map(f32::from_le_bytes);
+        let [radius, rounding, effective_count, novelty, steps @ ..] = statistics;
+        // Comparing the bits also refuses NaN and negative numbers.
         let is_size = |value: f32| value.to_bits() <= 1e18_f32.to_bits();
-        let mut sane = facts.into_iter().all(is_size);
+        let mut sane = statistics.into_iter().all(is_size);
         for (to, from) in centre.iter_mut().chain(half_sides).chain([scale]).zip(axes) {
             *to = f32::from_le_bytes(*from);
             sane &= is_size(to.abs());
@@ -141,15 +123,10 @@ impl ProductNet<'_> {
                 *to = f32::from(level as i8) * step;
             }
         }
-        Ok(Summary {
+        Ok(Header::new(
             model,
-            spread: Spread {
-                radius,
-                rounding,
-                effective_count,
-            },
-            novelty,
-        })
+            [radius, rounding, effective_count, novelty],
+        ))
     }
 
     /// Where screening finds what it reads in a packed sketch.

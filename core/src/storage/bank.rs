@@ -85,7 +85,7 @@ impl Banks {
             .max(second)
             .map_or(0, |latest| latest.saturating_add(1));
         let file = writer.place.start;
-        writer.aim(file.saturating_sub(self.commit_bytes)..file);
+        writer.restart_at(file.saturating_sub(self.commit_bytes)..file);
         writer.push(flash, commit_block(generation).as_flattened())?;
         writer.flush(flash)
     }
@@ -129,7 +129,7 @@ impl Writer {
     }
 
     /// Starts again, at erased flash.
-    pub fn aim(&mut self, place: Range<usize>) {
+    pub fn restart_at(&mut self, place: Range<usize>) {
         (self.place, self.done, self.held) = (place, 0, 0);
     }
 
@@ -160,10 +160,8 @@ impl Writer {
     /// Writes what is waiting, padded as erased flash is. Nothing more can be pushed after that.
     #[inline(never)]
     pub fn flush<F: MappedFlash>(&mut self, flash: &mut F) -> Result<(), Error> {
-        let (at, held) = (
-            self.place.start + self.done,
-            core::mem::take(&mut self.held),
-        );
+        let at = self.place.start + self.done;
+        let held = core::mem::take(&mut self.held);
         let buffer: &mut [u8] = bytemuck::must_cast_slice_mut(&mut self.buffer);
         let bytes = buffer
             .get_mut(..held.next_multiple_of(unit::<F>()))
@@ -192,11 +190,8 @@ impl Writer {
         let mut done = 0;
         while done < len {
             let buffer: &mut [u8] = bytemuck::must_cast_slice_mut(&mut self.buffer);
-            let count = source(
-                flash.bytes(),
-                done,
-                buffer.get_mut(self.held..).unwrap_or_default(),
-            );
+            let free = buffer.get_mut(self.held..).unwrap_or_default();
+            let count = source(flash.bytes(), done, free);
             (done, self.held) = (done + count, self.held + count);
             if count == 0 {
                 return Err(Error::Layout);

@@ -44,15 +44,7 @@ impl<F: MappedFlash> Store<F> {
     pub fn create(&mut self, settings: Settings, sketcher: Sketcher) -> Result<(), Error> {
         let net = self.net_of(sketcher)?;
         settings.check(net.as_ref())?;
-        let model = net.map(|net| net.model().id());
-        let header = Header {
-            settings,
-            model,
-            references: 0,
-            next_index: 0,
-            origin: [0.0; gallery::ORIGIN_AXES],
-            columns: [0; 2],
-        };
+        let header = Header::new(settings, net.map(|net| net.model().id()));
         let mut memory = [0; write::HEADER_WORDS];
         let start = write::header(&header, &mut memory)?;
         self.begin(Kind::Gallery, start.len())?;
@@ -97,21 +89,12 @@ impl<F: MappedFlash> Store<F> {
         if let (None, Some(net)) = (gallery.net(), net) {
             gallery = gallery.with_model(*net)?;
         }
-        let Header {
-            model,
-            next_index: index,
-            ..
-        } = gallery.header();
-        if model.is_some() && gallery.net().is_none() {
+        let (header, net) = (gallery.header(), gallery.net());
+        let index = header.next_index;
+        if header.model.is_some() && net.is_none() {
             return Err(gallery::Error::OtherModel.into());
         }
-        let record = write::reference(
-            gallery.settings(),
-            gallery.net(),
-            (index, label),
-            cloud,
-            memory,
-        )?;
+        let record = write::reference(gallery.settings(), net, (index, label), cloud, memory)?;
         if !self.can_append(record.len()) {
             self.rewrite(None, None, record, &mut [])?;
         } else {
@@ -123,10 +106,7 @@ impl<F: MappedFlash> Store<F> {
     /// Removes a reference. It works on a full gallery too.
     pub fn remove(&mut self, index: u32) -> Result<(), Error> {
         let (words, log) = self.words()?;
-        if !log
-            .references(words)
-            .any(|(_, reference)| reference.index() == index)
-        {
+        if !(log.references(words)).any(|(_, reference)| reference.index() == index) {
             return Err(Error::NoReference { index });
         }
         let record = write::removal(index);
@@ -184,7 +164,7 @@ impl<F: MappedFlash> Store<F> {
     #[inline(never)]
     fn append(&mut self, record: &[u8]) -> Result<(), Error> {
         let ((start, file), used) = (self.file()?, self.used());
-        self.writer.aim(start + used..start + file.len());
+        self.writer.restart_at(start + used..start + file.len());
         self.upload = None;
         let written = (self.writer.push(&mut self.flash, record))
             .and_then(|()| self.writer.flush(&mut self.flash));
@@ -224,10 +204,8 @@ impl<F: MappedFlash> Store<F> {
             header.settings.check(net.as_ref())?;
             header.model = net.map(|net| net.model().id());
             let shape = net.map(|net| net.shape());
-            let (needed, given) = (
-                write::words(log.most_points, header.settings.dims.into(), shape),
-                memory.len(),
-            );
+            let needed = write::words(log.most_points, header.settings.dims.into(), shape);
+            let given = memory.len();
             if given < needed {
                 return Err(gallery::Error::from(TooSmall { needed, given }).into());
             }

@@ -127,12 +127,9 @@ impl<F: MappedFlash> Store<F> {
         self.banks(kind).room()
     }
 
-    /// The latest model, or the one before it if the latest has decayed. Costs a pass over it.
+    /// The latest model, or the one before it if the latest is damaged. Costs a pass over it.
     pub fn model(&self) -> Result<Model<'_>, Error> {
-        self.stored_models()
-            .next()
-            .map(|(_, model)| model)
-            .ok_or(Error::NoModel)
+        Ok(self.stored_models().next().ok_or(Error::NoModel)?.1)
     }
 
     /// Starts to receive a file of `len` bytes, by erasing the bank that is not in use. What the
@@ -211,13 +208,10 @@ impl<F: MappedFlash> Store<F> {
         }
         let in_use = match kind {
             Kind::Model => self.stored_models().next().map(|(slot, _)| slot),
-            Kind::Gallery => banks
-                .committed(self.flash.bytes())
-                .next()
-                .map(|(bank, _)| bank),
+            Kind::Gallery => (banks.committed(self.flash.bytes()).next()).map(|(bank, _)| bank),
         };
         let spare = usize::from(in_use == Some(0));
-        self.writer.aim(banks.erase(&mut self.flash, spare)?);
+        self.writer.restart_at(banks.erase(&mut self.flash, spare)?);
         Ok(())
     }
 

@@ -5,8 +5,7 @@ pub mod exact;
 pub mod sinkhorn;
 
 use crate::cloud::Cloud;
-use crate::distance::GroundCost;
-use crate::distance::{Bounds, Metric, gap};
+use crate::distance::{Bounds, GroundCost, Metric, gap};
 use crate::kernel::math;
 use crate::memory::TooSmall;
 
@@ -53,16 +52,10 @@ pub enum Error {
 
 /// Refuses clouds of different dimensions, or with more than `limit` rows.
 pub(crate) fn check_pair(a: &Cloud, b: &Cloud, limit: usize) -> Result<(), Error> {
-    let points = a.rows().max(b.rows());
-    if a.dims() != b.dims() {
-        Err(Error::Dims {
-            a: a.dims(),
-            b: b.dims(),
-        })
-    } else if points > limit {
-        Err(Error::TooMany { points, limit })
-    } else {
-        Ok(())
+    match (a.dims(), b.dims(), a.rows().max(b.rows())) {
+        (a, b, _) if a != b => Err(Error::Dims { a, b }),
+        (.., points) if points > limit => Err(Error::TooMany { points, limit }),
+        _ => Ok(()),
     }
 }
 
@@ -111,7 +104,7 @@ impl Bounds {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Stop {
     /// The interval's width over its upper end. A width under [`Stop::FLOOR`] of the clouds'
-    /// scale, far points apart, also meets it, so that it can be met at distance 0.
+    /// scale, ignoring outliers, also meets it, so that it can be met at distance 0.
     pub tolerance: f32,
     /// The most work to do, in the solver's own unit.
     pub max_iterations: u32,

@@ -44,10 +44,10 @@ fn bounds_hold_at_every_stop_and_close_on_the_reference() {
             if stop == exact::OPTIMUM {
                 let error = (f64::from(solution.distance) - truth).abs();
                 let values = a.points().chain(b.points()).flat_map(|p| p.coordinates);
-                let reach = f64::from(values.fold(0.0, |most, x| x.abs().max(most)));
-                assert!(error <= 1e-5 * truth + 1e-7 * reach, "{case}");
+                let max_norm = f64::from(values.fold(0.0, |most, x| x.abs().max(most)));
+                assert!(error <= 1e-5 * truth + 1e-7 * max_norm, "{case}");
                 // Only a far outlier beside a tiny distance is beyond the solver's precision.
-                assert!(solution.converged || truth < 1e-4 * reach, "{case}");
+                assert!(solution.converged || truth < 1e-4 * max_norm, "{case}");
             }
         }
     }

@@ -155,11 +155,11 @@ fn check_gradient(a: &Sample, b: &Sample, stride: usize) {
             isa,
             ..at(metric, 0.05)
         };
-        let mut slopes = [a.coordinates.clone(), b.coordinates.clone()];
-        let [of_a, of_b] = &mut slopes;
+        let mut gradient = [a.coordinates.clone(), b.coordinates.clone()];
+        let [of_a, of_b] = &mut gradient;
         run(a, b, options, TIGHT, Gradients { a: of_a, b: of_b }).unwrap();
-        for (side, slopes) in slopes.iter().enumerate() {
-            for (place, slope) in slopes.iter().enumerate().step_by(stride) {
+        for (side, gradient) in gradient.iter().enumerate() {
+            for (place, derivative) in gradient.iter().enumerate().step_by(stride) {
                 let moved = |step: f32| {
                     let mut clouds = [a.clone(), b.clone()];
                     clouds[side].coordinates[place] += step;
@@ -167,8 +167,8 @@ fn check_gradient(a: &Sample, b: &Sample, stride: usize) {
                 };
                 let difference = (moved(0.002) - moved(-0.002)) / 0.004;
                 assert!(
-                    (slope - difference).abs() < 1e-4,
-                    "{metric:?}: {slope} against {difference}"
+                    (derivative - difference).abs() < 1e-4,
+                    "{metric:?}: {derivative} against {difference}"
                 );
             }
         }
@@ -179,20 +179,20 @@ fn check_gradient(a: &Sample, b: &Sample, stride: usize) {
 fn coincident_points_have_a_finite_gradient() {
     let a = known::points(2, &[0.0, 0.0, 1.0, 0.0]);
     let b = known::points(2, &[0.0, 0.0, 2.0, 0.0]);
-    let mut slopes = [9.0; 4];
+    let mut gradient = [9.0; 4];
     run(
         &a,
         &b,
         Options::new(Metric::W1),
         Stop::at(1e-3),
         Gradients {
-            a: &mut slopes,
+            a: &mut gradient,
             b: &mut [],
         },
     )
     .unwrap();
-    for (slope, expected) in slopes.iter().zip([0.0, 0.0, -0.5, 0.0]) {
-        assert!((slope - expected).abs() < 1e-3, "{slopes:?}");
+    for (derivative, expected) in gradient.iter().zip([0.0, 0.0, -0.5, 0.0]) {
+        assert!((derivative - expected).abs() < 1e-3, "{gradient:?}");
     }
 }
 

@@ -64,9 +64,9 @@ fn bounds_hold_at_every_stop_and_close_to_the_tolerance() {
             assert!(solution.iterations < ENDLESS, "{case}");
             if stop == late && options.epsilon.is_none() && !is_misled && share > 0.01 {
                 let values = a.points().chain(b.points()).flat_map(|p| p.coordinates);
-                let reach = f64::from(values.fold(0.0, |most, x| x.abs().max(most)));
+                let max_norm = f64::from(values.fold(0.0, |most, x| x.abs().max(most)));
                 // Only a far outlier beside a tiny distance is beyond an f32's precision.
-                assert!(solution.converged || truth < 1e-3 * reach, "{case}");
+                assert!(solution.converged || truth < 1e-3 * max_norm, "{case}");
             }
         }
     }
@@ -101,7 +101,9 @@ fn the_divergence_and_its_gradient_are_always_finite() {
             "seed {seed}: {found:?}"
         );
         assert!(
-            of_a.iter().chain(&of_b).all(|slope| slope.is_finite()),
+            of_a.iter()
+                .chain(&of_b)
+                .all(|derivative| derivative.is_finite()),
             "seed {seed}"
         );
         assert!(found.iterations <= stop.max_iterations, "seed {seed}");

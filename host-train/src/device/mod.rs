@@ -273,17 +273,11 @@ impl Device {
         origin: [f64; ORIGIN_AXES],
     ) -> Result<(Watched, Usage)> {
         self.send(Side::A, frame)?;
-        if origin != [0.0; ORIGIN_AXES] {
-            self.tell(Request::Begin {
-                side: Side::B,
-                points: 1,
-                dims: 2 * ORIGIN_AXES as u32,
-                weighted: false,
-            })?;
-            let bytes = &origin.map(f64::to_le_bytes).concat();
-            self.tell(Request::Values { offset: 0, bytes })?;
-        }
-        let answer = ask!(self.line, Request::Watch,
+        let request = match origin == [0.0; ORIGIN_AXES] {
+            true => Request::Watch,
+            false => Request::WatchFrom(origin),
+        };
+        let answer = ask!(self.line, request,
             Reply::Watched { verdict, change, usage } => (Watched { verdict, change }, usage))?;
         Ok(self.counted(answer))
     }

@@ -1,6 +1,6 @@
 //! Comparing the two clouds.
 
-use super::memory::{Parts, values};
+use super::memory::values;
 use super::refusal::{Refusal, need};
 use super::{Application, Meter, timed};
 use crate::link::{Method, Reply, checksum};
@@ -42,9 +42,7 @@ impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
         let Network::Net(net) = self.files.network(id)? else {
             return Err(Refusal::NoModel { id });
         };
-        let Parts {
-            points, workspace, ..
-        } = self.memory.take()?;
+        let (_, points, workspace) = self.memory.take()?;
         need(net.shape().workspace_words(), workspace)?;
         let totals = net.pooled(points.cloud()?, workspace)?;
         Ok(Reply::Pooled(checksum(totals)))

@@ -12,11 +12,14 @@ use crate::model::{Model, Tag};
 use crate::monitor::{Monitor, Network};
 use crate::storage::{Kind, MappedFlash, Store};
 use crate::{Gpw, Metric, ProductNet};
+use core::cell::Cell;
 
 #[derive(Debug)]
 pub struct Files<'a, F> {
     pub store: Store<F>,
     pub embedded: &'a [Model<'a>],
+    /// The id of the embedded model that last passed its self-test for a gallery.
+    pub tested: Cell<Option<u32>>,
 }
 
 impl<'a> Network<'a> {
@@ -28,7 +31,7 @@ impl<'a> Network<'a> {
         })
     }
 
-    fn outline(&self) -> (ModelKind, Metric, usize) {
+    fn describe(&self) -> (ModelKind, Metric, usize) {
         match self {
             Self::Net(net) => (
                 ModelKind::ProductNet,
@@ -38,11 +41,8 @@ impl<'a> Network<'a> {
             Self::Map(map) => {
                 let latent = map.shape().latent as u32;
                 let gain = (map.gains()).map(|gains| gains.iter().copied().fold(0.0, math::max));
-                (
-                    ModelKind::Gpw { latent, gain },
-                    map.settings().metric,
-                    map.shape().dims,
-                )
+                let kind = ModelKind::Gpw { latent, gain };
+                (kind, map.settings().metric, map.shape().dims)
             }
         }
     }
@@ -89,27 +89,29 @@ impl<'a, F: MappedFlash> Files<'a, F> {
         ProductNet::new(*self.embedded.iter().find(|model| model.id() == id)?).ok()
     }
 
-    /// Tests the firmware's copy of the gallery's model. One that is uploaded was tested then.
+    /// Tests the firmware's copy of the gallery's model, once. An upload is tested on arrival.
     #[inline(never)]
     pub fn test_embedded_net(
         &self,
         gallery: &Gallery,
         workspace: &mut [Word],
     ) -> Result<(), Refusal> {
-        let net = self.embedded_net(gallery);
-        net.map_or(Ok(()), |net| Network::Net(net).self_test(workspace))
+        let id = gallery.header().model;
+        if self.tested.get() != id
+            && let Some(net) = self.embedded_net(gallery)
+        {
+            Network::Net(net).self_test(workspace)?;
+            self.tested.set(id);
+        }
+        Ok(())
     }
 
     #[inline(never)]
     pub fn monitor(&self) -> Result<Monitor<'_>, Refusal> {
-        let stored = self
-            .store
-            .model()
-            .ok()
-            .filter(|file| file.has(Tag::MONITOR));
-        Ok(Monitor::from_bytes(
-            stored.ok_or(Refusal::NoMonitor)?.file(),
-        )?)
+        match self.store.model() {
+            Ok(model) if model.has(Tag::MONITOR) => Ok(Monitor::from_bytes(model.file())?),
+            _ => Err(Refusal::NoMonitor),
+        }
     }
 
     pub fn upload(&mut self, offset: usize, bytes: &[u8]) -> Result<(), Refusal> {
@@ -123,13 +125,13 @@ impl<'a, F: MappedFlash> Files<'a, F> {
 impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
     #[inline(never)]
     pub(super) fn describe(&mut self) -> Description {
-        let Files { store, embedded } = &self.files;
+        let (store, embedded) = (&self.files.store, self.files.embedded);
         let uploaded = store.model().ok().map(|model| (model, true));
         let embedded = embedded.iter().map(|&model| (model, false));
         let mut models = heapless::Vec::new();
         for (model, uploaded) in uploaded.into_iter().chain(embedded) {
             if let Ok(network) = Network::of(model) {
-                let (kind, metric, dims) = network.outline();
+                let (kind, metric, dims) = network.describe();
                 let info = ModelInfo {
                     id: model.id(),
                     kind,
@@ -201,10 +203,8 @@ fn accept_gallery(file: &[u8], workspace: &mut [Word]) -> Result<(), Refusal> {
     if gallery.bytes().len() != file.len() {
         return Err(gallery::Error::Corrupt.into());
     }
-    need(
-        gallery.sizes(1, &gallery.options(), 1).local_words(),
-        workspace,
-    )?;
+    let sizes = gallery.sizes(1, &gallery.options(), 1);
+    need(sizes.local_words(), workspace)?;
     (gallery.net()).map_or(Ok(()), |net| Network::Net(*net).self_test(workspace))
 }
 

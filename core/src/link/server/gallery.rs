@@ -1,6 +1,5 @@
 //! Enrolling in the gallery, and searching it.
 
-use super::memory::Parts;
 use super::refusal::{Refusal, need};
 use super::{Application, Meter, timed};
 use crate::gallery::{Match, Options, write};
@@ -10,29 +9,21 @@ use crate::storage::MappedFlash;
 impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
     #[inline(never)]
     pub(super) fn enrol(&mut self, label: &str) -> Result<Reply<'_>, Refusal> {
-        let Parts {
-            mut points,
-            workspace,
-            ..
-        } = self.memory.take()?;
+        let (_, mut points, workspace) = self.memory.take()?;
         let gallery = self.files.gallery()?;
         self.files.test_embedded_net(&gallery, workspace)?;
         let net = self.files.embedded_net(&gallery);
-        let (recipe, mut sizes) = (
-            gallery.settings().recipe,
-            gallery.sizes(1, &gallery.options(), 1),
-        );
+        let recipe = gallery.settings().recipe;
+        let mut sizes = gallery.sizes(1, &gallery.options(), 1);
         let (index, usage) = timed(&self.meter, || {
             recipe.apply(&mut points)?;
             let cloud = points.cloud()?;
-            // One reference that is too large to solve for would make every search fail.
+            // A reference that is too large to solve for would make every search fail.
             (sizes.query_points, sizes.reference_points) = (cloud.count(), cloud.count());
             let writing = write::words(cloud.count(), cloud.dims(), sizes.net);
             need(sizes.local_words().max(writing), workspace)?;
-            Ok(self
-                .files
-                .store
-                .enrol_local(label, cloud, net.as_ref(), workspace)?)
+            let store = &mut self.files.store;
+            Ok(store.enrol_local(label, cloud, net.as_ref(), workspace)?)
         })?;
         Ok(Reply::Enrolled(index, usage))
     }
@@ -47,11 +38,7 @@ impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
 
     #[inline(never)]
     pub(super) fn search(&mut self, options: &Options, top: usize) -> Result<Reply<'_>, Refusal> {
-        let Parts {
-            mut points,
-            workspace,
-            ..
-        } = self.memory.take()?;
+        let (_, mut points, workspace) = self.memory.take()?;
         // The host has subtracted the origin, while it still had the points in `f64`.
         let gallery = self.files.gallery()?.local();
         self.files.test_embedded_net(&gallery, workspace)?;
@@ -61,10 +48,8 @@ impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
         let (found, usage) = timed(&self.meter, || {
             gallery.settings().recipe.apply(&mut points)?;
             let query = points.cloud()?;
-            need(
-                gallery.sizes(query.count(), options, top).local_words(),
-                workspace,
-            )?;
+            let sizes = gallery.sizes(query.count(), options, top);
+            need(sizes.local_words(), workspace)?;
             Ok(gallery.search(query, options, matches, workspace)?)
         })?;
 

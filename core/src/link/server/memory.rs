@@ -3,8 +3,7 @@
 
 use super::refusal::{Refusal, need};
 use crate::cloud::{self, Cloud};
-use crate::memory::Word;
-use crate::monitor::ORIGIN_AXES;
+use crate::memory::{Word, copy};
 use crate::prepare::Points;
 use crate::transport::Side;
 
@@ -25,13 +24,6 @@ struct Held {
     /// Coordinates and weights together.
     values: usize,
     arrived_bytes: usize,
-}
-
-/// The memory around one cloud.
-pub struct Parts<'m> {
-    pub window: &'m mut [f32],
-    pub points: Points<'m>,
-    pub workspace: &'m mut [Word],
 }
 
 impl<'a> Memory<'a> {
@@ -99,10 +91,7 @@ impl<'a> Memory<'a> {
         let cloud = self.words.get_mut(start..).unwrap_or_default();
         let places = bytemuck::must_cast_slice_mut::<_, u8>(cloud).get_mut(offset..end);
         let places = places.filter(|_| follows).ok_or(Refusal::OutOfOrder)?;
-        places
-            .iter_mut()
-            .zip(bytes)
-            .for_each(|(to, from)| *to = *from);
+        copy(bytes, places);
         held.arrived_bytes = end;
         Ok(())
     }
@@ -116,25 +105,13 @@ impl<'a> Memory<'a> {
         Ok(([a.into_cloud()?, b.into_cloud()?], rest))
     }
 
-    /// The point that cloud A is measured from, if side B holds one: an `f64` for each axis.
-    pub fn origin(&self) -> Option<[f64; ORIGIN_AXES]> {
-        let [a, b] = self.clouds.map(|cloud| whole(cloud).ok());
-        b.filter(|b| b.values == ORIGIN_AXES * VALUES_A_WORD && b.dims == b.values)?;
-        let words = self.words.get(self.window_words + a?.words()..)?;
-        Some(words.first_chunk()?.map(f64::from_bits))
-    }
-
-    /// Cloud A, which is then forgotten, since a recipe changes it in place.
+    /// The window's storage, cloud A and the workspace. A recipe changes A, so it is forgotten.
     #[inline(never)]
-    pub fn take(&mut self) -> Result<Parts<'_>, Refusal> {
+    pub fn take(&mut self) -> Result<(&mut [f32], Points<'_>, &mut [Word]), Refusal> {
         let [a, _] = core::mem::take(&mut self.clouds);
         let mut workspace = &mut *self.words;
         let window = split_off(&mut workspace, self.window_words)?;
-        Ok(Parts {
-            window,
-            points: whole(a)?.split_off(&mut workspace)?,
-            workspace,
-        })
+        Ok((window, whole(a)?.split_off(&mut workspace)?, workspace))
     }
 }
 
@@ -191,11 +168,11 @@ mod tests {
             assert_eq!(refusal, Err(Refusal::OutOfOrder));
         }
         memory.put(12, bytes(&[4.0, 0.25, 0.75])).unwrap();
-        let parts = memory.take().unwrap();
-        let points = parts.points.cloud().unwrap().points();
+        let (_, points, workspace) = memory.take().unwrap();
+        let points = points.cloud().unwrap().points();
         let points: Vec<_> = points.map(|p| (p.coordinates, p.weight)).collect();
         assert_eq!(points, [(&[1.0, 2.0][..], 0.25), (&[3.0, 4.0][..], 0.75)]);
-        assert_eq!(parts.workspace.len(), 1);
+        assert_eq!(workspace.len(), 1);
         assert_eq!(memory.take().err(), Some(Refusal::NoCloud));
     }
 

@@ -60,7 +60,11 @@ impl<'a, F: MappedFlash, M: Meter> Server<'a, F, M> {
         meter: M,
     ) -> Self {
         let mut application = Application {
-            files: files::Files { store, embedded },
+            files: files::Files {
+                store,
+                embedded,
+                tested: Default::default(),
+            },
             memory: Memory::new(memory),
             meter,
             alarm: State::new(),
@@ -114,7 +118,8 @@ impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
             Request::Enrol(label) => return self.enrol(label),
             Request::Reference(from) => return self.reference(from),
             Request::Search(options, top) => return self.search(&options, top as usize),
-            Request::Watch => return self.watch(),
+            Request::Watch => return self.watch(None),
+            Request::WatchFrom(origin) => return self.watch(Some(&origin)),
 
             Request::Begin {
                 side,

@@ -50,7 +50,7 @@ pub enum Refusal {
     Monitor(#[from] monitor::Error),
 }
 
-/// The methods' own advice is to enlarge the workspace, which a host cannot do.
+/// Checks the memory first, since a method's own error says to enlarge it, which a host cannot do.
 pub fn need(words: usize, memory: &[Word]) -> Result<(), Refusal> {
     let (needed, left) = (words.saturating_mul(size_of::<Word>()), size_of_val(memory));
     match needed <= left {

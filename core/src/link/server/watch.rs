@@ -1,11 +1,10 @@
 //! Showing frames to the monitor.
 
-use super::memory::Parts;
 use super::refusal::{Refusal, need};
 use super::{Application, Meter, timed};
 use crate::link::Reply;
 use crate::memory::{Word, words_for};
-use crate::monitor::{Monitor, Settings, Sizes, State, Window};
+use crate::monitor::{Monitor, ORIGIN_AXES, Settings, Sizes, State, Window};
 use crate::storage::MappedFlash;
 
 /// The values that a monitor's sliding window keeps between frames.
@@ -49,16 +48,14 @@ impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
     }
 
     #[inline(never)]
-    pub(super) fn watch(&mut self) -> Result<Reply<'_>, Refusal> {
-        let origin = self.memory.origin();
-        let Parts {
-            window: storage,
-            points,
-            workspace,
-        } = self.memory.take()?;
+    pub(super) fn watch(
+        &mut self,
+        origin: Option<&[f64; ORIGIN_AXES]>,
+    ) -> Result<Reply<'_>, Refusal> {
+        let (storage, points, workspace) = self.memory.take()?;
         let mut monitor = self.files.monitor()?;
         if let Some(origin) = origin {
-            monitor = monitor.with_origin(origin);
+            monitor = monitor.with_origin(*origin);
         }
         let ((verdict, change), usage) = timed(&self.meter, || {
             let frame = match &mut self.window {

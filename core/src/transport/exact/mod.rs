@@ -30,7 +30,7 @@ pub use plan::Arc;
 use super::{Error, Solution, Stop, check_request};
 use crate::distance::GroundCost;
 use crate::kernel::Isa;
-use crate::memory::{Arena, Word, arena_words, words_for};
+use crate::memory::{Arena, Word, arena_words, copy, larger, words_for};
 use crate::{Cloud, Metric};
 use costs::Costs;
 use shape::{Shape, Table};
@@ -51,12 +51,8 @@ pub const fn words(a_points: usize, b_points: usize, dims: usize) -> usize {
 /// The memory with which the solver is fastest: [`words`], and 4 bytes for each pair's cost where
 /// keeping them pays. It pays most in high dimensions and on a microcontroller.
 pub const fn fast_words(a_points: usize, b_points: usize, dims: usize) -> usize {
-    words_with(
-        a_points,
-        b_points,
-        dims,
-        cache_pays(a_points, b_points, dims),
-    )
+    let cached = cache_pays(a_points, b_points, dims);
+    words_with(a_points, b_points, dims, cached)
 }
 
 /// Vectors compute a cost in few dimensions faster than memory beyond the caches delivers it.
@@ -68,11 +64,7 @@ const fn words_with(a_points: usize, b_points: usize, dims: usize, cached: bool)
     // Either cloud may become the sinks.
     let straight = shape_words([a_points, b_points], dims, cached);
     let flipped = shape_words([b_points, a_points], dims, cached);
-    if straight > flipped {
-        straight
-    } else {
-        flipped
-    }
+    larger(straight, flipped)
 }
 
 const fn shape_words([a_points, b_points]: [usize; 2], dims: usize, cached: bool) -> usize {
@@ -174,7 +166,7 @@ impl<'w> Solver<'w> {
         }
         let mut solver = Self::lay_out(clouds, ground, partial, Isa::best(), memory)?;
         for (own, given) in solver.tree.masses().into_iter().zip(masses) {
-            own.iter_mut().zip(given).for_each(|(to, from)| *to = *from);
+            copy(given, own);
         }
         solver.totals = Totals {
             cloud: supply,
@@ -193,15 +185,9 @@ impl<'w> Solver<'w> {
             sources.put(a.count(), demand - moved);
             sinks.put(b.count(), cloud - moved);
         }
-        let heavy = cloud
-            .checked_div(a.count() as u64)
-            .unwrap_or_default()
-            .saturating_mul(32);
-        let rows = sources
-            .iter()
-            .take(shape.rows())
-            .enumerate()
-            .filter(|(_, mass)| **mass > heavy);
+        let mean = cloud.checked_div(a.count() as u64).unwrap_or_default();
+        let rows = sources.iter().take(shape.rows()).enumerate();
+        let rows = rows.filter(|(_, mass)| **mass > mean.saturating_mul(32));
         self.heavy_row = rows.max_by_key(|(_, mass)| **mass).map(|(row, _)| row);
         self.load(a, b, true);
     }

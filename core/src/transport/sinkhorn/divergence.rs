@@ -3,7 +3,7 @@
 //! `S(a, b) = OT(a, b) - OT(a, a) / 2 - OT(b, b) / 2`, where
 //! `OT(a, b) = min <P, C> + epsilon KL(P | a x b)`.
 
-use super::gradient::{Evaluate, Slopes};
+use super::gradient::{Evaluate, Outputs};
 use super::scaling::Scaling;
 use super::schedule::{FULL_CUT, Schedule};
 use super::statistics::{self, Statistics};
@@ -11,7 +11,7 @@ use super::{Options, larger};
 use crate::Cloud;
 use crate::kernel::cost::padded;
 use crate::kernel::math;
-use crate::memory::{Arena, Word, arena_words, words_for};
+use crate::memory::{Arena, Word, arena_words, copy, words_for};
 use crate::transport::{Error, Stop};
 
 /// The default blur, as a share of the clouds' radius. Epsilon is its cost.
@@ -133,20 +133,12 @@ pub fn divergence(
         let mut scaling = Scaling::new(cloud, None, options, ground, arena.rest());
         work.solve_own(&mut scaling);
         *own = work.evaluate(&mut scaling, -1.0, gradient, &mut []).0;
-        start
-            .iter_mut()
-            .zip(scaling.potentials())
-            .for_each(|(to, potential)| *to = potential);
+        scaling.write_potentials(start);
     }
 
     // The second cloud's own potential is the answer if the clouds are alike.
     let mut scaling = Scaling::new(a, Some(b), options, ground, arena);
-    scaling
-        .gibbs
-        .g
-        .iter_mut()
-        .zip(start)
-        .for_each(|(g, start)| *g = *start);
+    copy(start, scaling.gibbs.g);
     scaling.add_shift(shift);
     let bias = 0.5 * (own[0] + own[1]);
     work.solve_cross(&mut scaling, bias as f32);
@@ -170,8 +162,15 @@ pub fn divergence(
     })
 }
 
+impl Scaling<'_, '_> {
+    #[inline(always)]
+    fn write_potentials(&self, to: &mut [f32]) {
+        (to.iter_mut().zip(self.potentials())).for_each(|(to, potential)| *to = potential);
+    }
+}
+
 /// Watches the divergence rise at the final epsilon. The marginals alone are a poor guide: one
-/// ghost point is light, but costly.
+/// far outlier is light, but costly.
 #[derive(Default)]
 struct Progress {
     sweeps: u32,
@@ -182,7 +181,7 @@ struct Progress {
 
 impl Progress {
     /// Whether the last third or more of the sweeps gained well under `tolerance` of the value.
-    fn has_ceased(&mut self, scaling: &Scaling, bias: f32, tolerance: f32) -> bool {
+    fn has_plateaued(&mut self, scaling: &Scaling, bias: f32, tolerance: f32) -> bool {
         if self.sweeps < self.next {
             return false;
         }
@@ -258,7 +257,7 @@ impl Work<'_> {
                 let is_near = swept.error <= tolerance && !swept.drifted;
                 progress.sweeps += 1;
                 met = is_near
-                    && (swept.error <= enough || progress.has_ceased(scaling, bias, tolerance));
+                    && (swept.error <= enough || progress.has_plateaued(scaling, bias, tolerance));
             } else if has_converged {
                 schedule.descend();
             }
@@ -285,7 +284,7 @@ impl Work<'_> {
             &mut *self.pulls
         };
         pulls.fill(0.0);
-        let out = Slopes {
+        let out = Outputs {
             rows,
             columns,
             pulls,
@@ -293,10 +292,7 @@ impl Work<'_> {
         let transport = scaling.problem.isa.run(Evaluate { scaling, sign, out });
         // Each row's soft minimum was left in `u`, which makes this the semi-dual.
         let potentials = core::mem::take(&mut scaling.sums);
-        potentials
-            .iter_mut()
-            .zip(scaling.potentials())
-            .for_each(|(to, potential)| *to = potential);
+        scaling.write_potentials(potentials);
         let (a, b) = (&scaling.problem.a, &scaling.problem.b);
         let size = a.total_size(scaling.u) + b.total_size(potentials) + self.epsilon;
         self.size = math::max(self.size, size);

@@ -18,11 +18,11 @@ const NEGLIGIBLE: f32 = 1e-9;
 pub struct Evaluate<'e, 'a, 'w> {
     pub scaling: &'e mut Scaling<'a, 'w>,
     pub sign: f32,
-    pub out: Slopes<'e>,
+    pub out: Outputs<'e>,
 }
 
 /// Where the gradient goes. An empty buffer is skipped.
-pub struct Slopes<'e> {
+pub struct Outputs<'e> {
     pub rows: &'e mut [f32],
     pub columns: &'e mut [f32],
     /// Zeroed scratch for the columns' gradient, in tiles.
@@ -90,17 +90,17 @@ impl Job for Evaluate<'_, '_, '_> {
     }
 }
 
-impl Slopes<'_> {
+impl Outputs<'_> {
     #[inline(always)]
     fn add_entry(&mut self, problem: &Problem, index: usize, column: usize, weight: f32) {
         let Problem { a, b, .. } = problem;
         let (from, to) = (a.coordinates(index), b.coordinates(column));
-        for (slopes, row, weight) in [
+        for (gradient, row, weight) in [
             (&mut *self.rows, a.row(index), weight),
             (&mut *self.columns, b.row(column), -weight),
         ] {
-            let slopes = slopes.get_mut(row * from.len()..).unwrap_or_default();
-            for (derivative, (from, to)) in slopes.iter_mut().zip(from.iter().zip(to)) {
+            let gradient = gradient.get_mut(row * from.len()..).unwrap_or_default();
+            for (derivative, (from, to)) in gradient.iter_mut().zip(from.iter().zip(to)) {
                 *derivative += weight * (from - to);
             }
         }
@@ -142,9 +142,9 @@ impl Slopes<'_> {
         let dims = problem.b.cloud.dims();
         for column in 0..problem.b.len() {
             let (row, lane) = (problem.b.row(column), column % L::WIDTH);
-            let slopes = self.columns.get_mut(row * dims..(row + 1) * dims);
+            let gradient = self.columns.get_mut(row * dims..(row + 1) * dims);
             let pulls = self.pulls.iter().skip((column - lane) * dims + lane);
-            for (derivative, pull) in slopes.into_iter().flatten().zip(pulls.step_by(L::WIDTH)) {
+            for (derivative, pull) in gradient.into_iter().flatten().zip(pulls.step_by(L::WIDTH)) {
                 *derivative += pull;
             }
         }

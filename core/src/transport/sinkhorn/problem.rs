@@ -10,7 +10,7 @@ use crate::Cloud;
 use crate::distance::GroundCost;
 use crate::kernel::cost::{self, MAX_WIDTH, padded};
 use crate::kernel::{Isa, Job, Lanes};
-use crate::memory::{Arena, words_for};
+use crate::memory::{Arena, copy, words_for};
 use core::ops::Range;
 
 /// From this many dimensions, the costs are worth keeping.
@@ -25,7 +25,6 @@ const BLOCK: usize = if cfg!(simd) { 8 } else { 1 };
 
 pub struct Problem<'a, 'w> {
     pub isa: Isa,
-    /// Whether the cost is the distance, and not its square.
     pub ground: GroundCost,
     /// The rows.
     pub a: Points<'a, 'w>,
@@ -52,11 +51,8 @@ impl<'a, 'w> Problem<'a, 'w> {
             return 0;
         }
         let whole_blocks = rows.div_ceil(BLOCK).saturating_mul(BLOCK);
-        words_for::<f32>(whole_blocks.saturating_mul(padded(columns))).saturating_add(words_for::<
-            f32,
-        >(
-            dims.saturating_mul(BLOCK),
-        ))
+        let matrix = words_for::<f32>(whole_blocks.saturating_mul(padded(columns)));
+        matrix.saturating_add(words_for::<f32>(dims.saturating_mul(BLOCK)))
     }
 
     /// The problem from `a` to `b`, or from `a` to itself.
@@ -123,9 +119,8 @@ impl<'a, 'w> Problem<'a, 'w> {
             None => {
                 let values = columns.start * point.len()..columns.end * point.len();
                 let tile = self.tiles.get(values).unwrap_or_default();
-                match cost::squared_to_tile(lanes, point, tile) {
-                    squared => self.ground.of_squares(lanes, squared),
-                }
+                let squared = cost::squared_to_tile(lanes, point, tile);
+                self.ground.of_squares(lanes, squared)
             }
         };
         let mut tile = [0.0; MAX_WIDTH];
@@ -188,7 +183,7 @@ impl Job for FillMatrix<'_, '_, '_> {
             let rows = self.points.chunks_mut(a.cloud.dims());
             for (index, to) in (block * BLOCK..).zip(rows) {
                 let from = a.coordinates(index);
-                to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
+                copy(from, to);
             }
             cost::rows::<L, BLOCK>(lanes, self.problem.ground, self.points, tiles, costs);
         }
@@ -204,10 +199,7 @@ impl Job for Costs<'_, '_, '_> {
     fn run<L: Lanes>(self, lanes: L) {
         let Self(problem, index, costs) = self;
         if let Some(kept) = problem.kept(index) {
-            costs
-                .iter_mut()
-                .zip(kept)
-                .for_each(|(to, from)| *to = *from);
+            copy(kept, costs);
         } else {
             let point = problem.a.coordinates(index);
             cost::row(lanes, problem.ground, point, problem.tiles, costs);

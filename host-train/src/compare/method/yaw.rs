@@ -1,11 +1,12 @@
-//! The exact distance at the best turn about the z axis.
+//! The exact distance at the best rotation about the z axis.
 
 use super::{Answer, Residuals, Solve, Task, with_memory};
 use crate::error::{Result, ensure};
-use cloudgap_core::gallery::{self, yaw};
+use cloudgap_core::align::{self, yaw};
+use cloudgap_core::gallery;
 use cloudgap_core::transport::exact;
 
-/// Each turn is a solve, so larger clouds would take minutes.
+/// Each angle is a solve, so larger clouds would take minutes.
 const MAX_POINTS: usize = 4096;
 
 pub struct Yaw;
@@ -24,7 +25,7 @@ impl Solve for Yaw {
             Limit: "`yaw` takes clouds of up to {MAX_POINTS} points: add `points` 512"
         );
         let (stop, options) = (task.stop(exact::OPTIMUM.tolerance), task.options);
-        let solve = gallery::Solve {
+        let solve = align::Solve {
             share: (options.share.or(options.percentile.map(|all| all / 100.0))).unwrap_or(1.0),
             tolerance: stop.tolerance,
             max_iterations: stop.max_iterations,
@@ -32,7 +33,7 @@ impl Solve for Yaw {
         let words = yaw::words(a.count(), b.count(), a.dims());
         let fast = words + exact::fast_words(a.count(), b.count(), a.dims());
         let found = with_memory([words, fast], |memory| {
-            yaw::align(a, b, task.metric, yaw::TURNS, &solve, memory)
+            yaw::align(a, b, task.metric, yaw::TURNS, &solve, memory).map_err(gallery::Error::from)
         })?;
         let answer = Answer {
             yaw: Some(found.yaw),

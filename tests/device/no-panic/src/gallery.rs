@@ -28,6 +28,7 @@ keep!(
     write::resketch,
     yaw::words,
     yaw::align,
+    yaw::Alignment::pose,
     pack,
     ProductNet::unpack,
     ProductNet::unpack_in::<&mut [f32]>,

@@ -3,7 +3,7 @@
 use cloudgap_core::ProductNet;
 use cloudgap_core::kernel::dense::Stack;
 use cloudgap_core::model::{Model, Writer};
-use cloudgap_core::productnet::{Error, Estimate, PairFacts, Shape, Sketch, Stream};
+use cloudgap_core::productnet::{Error, Estimate, PairStatistics, Shape, Sketch, Stream};
 
 keep!(
     Model::from_bytes,
@@ -22,8 +22,8 @@ keep!(
     ProductNet::sketch_in::<&mut [f32]>,
     ProductNet::pooled,
     distance,
-    PairFacts::new,
-    PairFacts::shape_scalars,
+    PairStatistics::new,
+    PairStatistics::shape_scalars,
     Stream::new,
     Stream::clear,
     Stream::add,

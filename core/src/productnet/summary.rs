@@ -1,5 +1,6 @@
 //! Where a cloud is and how large: what a network is normalised by, and what bounds its answer.
 
+use super::pools_by_max;
 use crate::cloud::{Cloud, Moments, Spread};
 use crate::distance::{Bounds, Metric, gap};
 use crate::kernel::math::{self, ROUNDOFF};
@@ -8,25 +9,21 @@ use crate::kernel::rolled;
 /// A cloud's moments. Weights do not bear on the Hausdorff distance, so for that it is the
 /// bounding box: its centre stands for the mean, and half its diagonal for the radius.
 #[derive(Clone, Copy, Debug)]
-pub struct Outline<'a> {
+pub struct Summary<'a> {
     /// The centre and the radius.
     pub moments: Moments<'a>,
     /// Half of each side of the box. Empty for W1 and W2.
     pub half_sides: &'a [f32],
 }
 
-impl<'a> Outline<'a> {
+impl<'a> Summary<'a> {
     /// The values in `half_sides`.
     pub const fn sides(metric: Metric, dims: usize) -> usize {
-        if matches!(metric, Metric::Hausdorff) {
-            dims
-        } else {
-            0
-        }
+        if pools_by_max(metric) { dims } else { 0 }
     }
 
     /// Measures a cloud into `centre`, which holds a value for each axis, and `half_sides`, which
-    /// holds [`Outline::sides`].
+    /// holds [`Summary::sides`].
     pub fn new(cloud: &Cloud, centre: &'a mut [f32], half_sides: &'a mut [f32]) -> Self {
         if half_sides.is_empty() {
             return Self {
@@ -69,7 +66,7 @@ impl<'a> Outline<'a> {
         }
     }
 
-    /// The length that `cloud`, whose outline this is, is divided by in its own frame.
+    /// The length that `cloud`, whose summary this is, is divided by in its own frame.
     ///
     /// For W1 and W2 it is the mean deviation, which moving some mass changes by no more than the
     /// move costs. One far return would change the radius by many times that. But in over 16
@@ -98,7 +95,7 @@ impl<'a> Outline<'a> {
 
     /// The bounds on a pair's distance, before [`Bounds::with_rounding`].
     pub(super) fn bounds(&self, other: &Self, metric: Metric, gap: f32) -> Bounds {
-        if metric != Metric::Hausdorff {
+        if !pools_by_max(metric) {
             return Bounds::before_rounding(metric, gap, self.moments, other.moments);
         }
         // Each face of a box holds a point, so no face is further from its twin than the distance.
@@ -119,32 +116,32 @@ impl<'a> Outline<'a> {
     }
 }
 
-/// What two outlines say about a pair, in units of the pair's scale. The trainer shares it.
+/// What two summaries say about a pair, in units of the pair's scale. The trainer shares it.
 #[derive(Clone, Copy, Debug)]
-pub struct PairFacts {
+pub struct PairStatistics {
     /// The distance between the centres.
     pub gap: f32,
     /// The head's inputs that do not depend on the embeddings.
     pub scalars: [f32; 4],
 }
 
-impl PairFacts {
+impl PairStatistics {
     /// Keeps logarithms and ratios finite where the embeddings coincide.
     pub const FLOOR: f32 = 0.003;
 
-    /// From two outlines, and one over the pair's scale.
-    pub fn new(a: &Outline, b: &Outline, per_scale: f32) -> Self {
+    /// From two summaries, and one over the pair's scale.
+    pub fn new(a: &Summary, b: &Summary, per_scale: f32) -> Self {
         Self::with_gap(a, b, a.gap(b), per_scale)
     }
 
-    pub(super) fn with_gap(a: &Outline, b: &Outline, gap: f32, per_scale: f32) -> Self {
+    pub(super) fn with_gap(a: &Summary, b: &Summary, gap: f32, per_scale: f32) -> Self {
         let size_gap = match a.half_sides {
             [] => (a.moments.spread.radius - b.moments.spread.radius).abs(),
             _ => a.bounds(b, Metric::Hausdorff, gap).lower,
         };
         let gap = math::min(gap * per_scale, 1e6);
         // Sampling noise falls as the square root of a cloud's size.
-        let [a, b] = [a, b].map(|outline| 4.0 / math::sqrt(outline.moments.spread.effective_count));
+        let [a, b] = [a, b].map(|summary| 4.0 / math::sqrt(summary.moments.spread.effective_count));
         Self {
             gap,
             scalars: [

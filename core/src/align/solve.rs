@@ -10,7 +10,7 @@ use crate::{Cloud, Metric, hausdorff};
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Solve {
-    /// The share of each cloud's mass to match, for occlusion and ghost points. For the Hausdorff
+    /// The share of each cloud's mass to match, for occlusion and outliers. For the Hausdorff
     /// distance it is the percentile, over 100.
     pub share: f32,
     /// The width of a distance's interval, over its upper end.
@@ -28,7 +28,7 @@ impl Solve {
     };
 
     /// The least memory for any metric, and that with which the solver is fastest.
-    pub(super) const fn words(a: usize, b: usize, dims: usize) -> [usize; 2] {
+    pub(crate) const fn words(a: usize, b: usize, dims: usize) -> [usize; 2] {
         let hausdorff = hausdorff::words(a, b, dims);
         [
             larger(exact::words(a, b, dims), hausdorff),
@@ -36,14 +36,14 @@ impl Solve {
         ]
     }
 
-    pub(super) fn check(&self, threshold: Option<f32>) -> Result<(), transport::Error> {
+    pub(crate) fn check(&self, threshold: Option<f32>) -> Result<(), transport::Error> {
         if !(self.share > 0.0 && self.share <= 1.0) {
             return Err(transport::Error::Share);
         }
         self.stop(threshold).check()
     }
 
-    pub(super) fn stop(&self, threshold: Option<f32>) -> Stop {
+    fn stop(&self, threshold: Option<f32>) -> Stop {
         Stop {
             tolerance: self.tolerance,
             max_iterations: self.max_iterations,
@@ -63,7 +63,7 @@ impl Solve {
 
     /// The distance, or `None` if it is proven to be above `limit`.
     #[inline(never)]
-    pub(super) fn within(
+    pub(crate) fn within(
         &self,
         metric: Metric,
         [a, b]: [Cloud; 2],

@@ -4,6 +4,7 @@
 //! the mean over the other cloud of `min(cost(x, y) - f(x))`. It starts from the marginals' potential,
 //! and climbs by Polyak's subgradient steps, with momentum.
 
+use super::UNDERFLOW;
 use super::marginals::{Difference, LEAST, Marginals};
 use crate::distance::GroundCost;
 use crate::kernel::math::{self, ROUNDOFF};
@@ -11,22 +12,19 @@ use crate::kernel::{Isa, Job, Lanes, cost, rolled, scan};
 use crate::memory::{Arena, Word, arena_words, words_for};
 use crate::{Cloud, Metric};
 
-/// Covers squares that underflow, as a distance.
-pub(super) const UNDERFLOW: f32 = 1e-18;
-
 /// After this many passes a solver is the quicker way.
 const PASSES: usize = 24;
 /// Steps aim this far past the limit.
-const AIM: f32 = 1.05;
+const OVERSHOOT: f32 = 1.05;
 /// The share of its last direction that a step keeps.
 const MOMENTUM: f32 = 0.5;
-/// In partial transport, mass is priced as if it stayed rather than travel this many limits.
-const REACH: f32 = 2.5;
+/// In partial transport, leaving mass unmatched costs as much as moving it this many limits.
+const UNMATCHED_COST: f32 = 2.5;
 
 /// Whether the distance is proven to be above `limit`. `marginals` are the query's. It uses the memory
 /// that a solver needs, and is faster with that in which a solver keeps its costs.
 #[inline(never)]
-pub(super) fn exceeds(
+pub(crate) fn exceeds(
     (metric, share): (Metric, f32),
     (query, marginals): (Cloud, &Marginals),
     other: Cloud,
@@ -68,23 +66,15 @@ impl Job for Ascent<'_> {
         let ([query, other], ground, limit) = (self.clouds, self.ground, self.limit);
         let (columns, dims) = (cost::padded(query.count()).max(1), query.dims());
         let [row, tiles] = [columns, columns.saturating_mul(dims)].map(words_for::<f32>);
-        let needed = arena_words(&[
-            tiles,
-            words_for::<f32>(other.count()),
-            row,
-            row,
-            row,
-            row,
-            row,
-            row,
-        ]);
+        let levels = words_for::<f32>(other.count());
+        let needed = arena_words(&[tiles, levels, row, row, row, row, row, row]);
         let Ok(mut arena) = Arena::new(self.memory, needed) else {
             return false;
         };
         let tiles = arena.take(columns * dims);
         cost::fill_tiles::<L>(query.points().map(|point| point.coordinates), dims, tiles);
-        // A price is minus a potential.
-        let [masses, duals, floors, unmet, direction] = [(); 5].map(|()| arena.take(columns));
+        // `duals` holds the negated potentials.
+        let [masses, duals, floors, residual, direction] = [(); 5].map(|()| arena.take(columns));
         let levels: &mut [f32] = arena.take(other.count());
         let all = columns.saturating_mul(other.count());
         let cached = arena.left() >= words_for::<f32>(all);
@@ -92,33 +82,33 @@ impl Job for Ascent<'_> {
 
         let cost_of = |length: f32| ground.of_length(length);
         let target = self.share * cost_of(limit);
-        // Partial transport caps each cloud's potential, and pays for the mass that stays.
-        let (cap, other_cap, stays) = match self.start {
+        // Partial transport caps each cloud's potential, and pays for the unmatched mass.
+        let (cap, other_cap, unmatched) = match self.start {
             Some(_) => (f32::INFINITY, f32::INFINITY, 0.0),
-            None => (cost_of(REACH * limit), 0.0, 1.0 - self.share),
+            None => (cost_of(UNMATCHED_COST * limit), 0.0, 1.0 - self.share),
         };
-        let fee = if stays > 0.0 { stays * cap } else { 0.0 };
+        let penalty = if unmatched > 0.0 {
+            unmatched * cap
+        } else {
+            0.0
+        };
         let masses = masses.get_mut(..query.count()).unwrap_or_default();
         let per_weight = 1.0 / total_weight(&query);
         duals.fill(f32::INFINITY);
         floors.fill(cap);
         direction.fill(0.0);
         let nodes = masses.iter_mut().zip(&mut *duals).zip(query.points());
-        for ((mass, price), point) in rolled(nodes) {
+        for ((mass, dual), point) in rolled(nodes) {
             *mass = point.weight * per_weight;
-            *price = if stays > 0.0 { -cap } else { 0.0 };
+            *dual = if unmatched > 0.0 { -cap } else { 0.0 };
         }
         if let Some(start) = self.start {
             // A squared length is at least its tangent at the limit.
-            start.add_potential(
-                &query,
-                if ground == GroundCost::Euclidean {
-                    -1.0
-                } else {
-                    -2.0 * limit
-                },
-                duals,
-            );
+            let factor = match ground {
+                GroundCost::Euclidean => -1.0,
+                GroundCost::Squared => -2.0 * limit,
+            };
+            start.add_potential(&query, factor, duals);
         }
         let per_weight = 1.0 / total_weight(&other);
         let sums = 2.0 * (query.count() + other.count() + 16) as f32 * ROUNDOFF;
@@ -126,22 +116,22 @@ impl Job for Ascent<'_> {
 
         // For W1, each row's level is at least minus the marginals' potential, which gives their bound.
         // So the first pass can stop once its rows have added enough to that.
-        let mut short = f32::INFINITY;
+        let mut shortfall = f32::INFINITY;
         levels.fill(0.0);
-        if let Some(start) = self
-            .start
-            .filter(|start| ground == GroundCost::Euclidean && start.lower >= LEAST)
+        if let Some(start) = self.start
+            && ground == GroundCost::Euclidean
+            && start.lower >= LEAST
         {
             start.add_potential(&other, -1.0, levels);
             let values = rolled(duals.iter().take(masses.len()).chain(&*levels));
             let largest = values.fold(0.0, |all, value| math::max(value.abs(), all));
             let slack = 2.0 * start.potential_error(largest) + 4.0 * error * (largest + limit);
-            short = 1.001 * limit + slack - start.lower;
+            shortfall = 1.001 * limit + slack - start.lower;
         }
 
         for pass in rolled(0..PASSES) {
-            rolled(unmet.iter_mut().zip(&*masses)).for_each(|(to, from)| *to = *from);
-            let (mut bound, mut size) = (-fee, fee + target);
+            rolled(residual.iter_mut().zip(&*masses)).for_each(|(to, from)| *to = *from);
+            let (mut bound, mut size) = (-penalty, penalty + target);
             for ((index, point), least) in other.points().enumerate().zip(&mut *levels) {
                 let start = if cached { index * columns } else { 0 };
                 let Some(costs) = costs.get_mut(start..start + columns) else {
@@ -154,15 +144,15 @@ impl Job for Ascent<'_> {
                     scan::cheapest(lanes, costs, duals, other_cap).unwrap_or((columns, other_cap));
                 let mass = point.weight * per_weight;
                 if pass == 0 {
-                    short -= mass * (level - core::mem::replace(least, level));
-                    if short < 0.0 {
+                    shortfall -= mass * (level - core::mem::replace(least, level));
+                    if shortfall < 0.0 {
                         return true;
                     }
                     if !cached {
                         scan::lower_floors(lanes, costs, level, floors);
                     }
                 }
-                (unmet.get_mut(column).into_iter()).for_each(|unmet| *unmet -= mass);
+                (residual.get_mut(column).into_iter()).for_each(|residual| *residual -= mass);
                 bound += mass * level;
                 size += mass * level.abs();
             }
@@ -173,15 +163,15 @@ impl Job for Ascent<'_> {
             }
             let mut squares = 0.0;
             let nodes = (masses.iter().zip(&mut *duals).zip(&*floors))
-                .zip(unmet.iter().zip(&mut *direction));
-            for (((mass, price), floor), (unmet, direction)) in rolled(nodes) {
+                .zip(residual.iter().zip(&mut *direction));
+            for (((mass, dual), floor), (residual, direction)) in rolled(nodes) {
                 if pass == 0 {
-                    *price = -floor;
+                    *dual = -floor;
                 }
-                bound -= mass * *price;
-                size += mass * price.abs();
-                *direction = unmet + MOMENTUM * *direction;
-                if *price <= -cap {
+                bound -= mass * *dual;
+                size += mass * dual.abs();
+                *direction = residual + MOMENTUM * *direction;
+                if *dual <= -cap {
                     *direction = math::min(*direction, 0.0);
                 }
                 squares += *direction * *direction;
@@ -189,14 +179,14 @@ impl Job for Ascent<'_> {
             if bound - error * size > target {
                 return true;
             }
-            let step = (AIM * target - bound) / squares;
+            let step = (OVERSHOOT * target - bound) / squares;
             // With no direction left, the bound is the distance.
             if !(step > 0.0 && step < 1e30) {
                 break;
             }
             let nodes = duals.iter_mut().zip(&*direction).take(masses.len());
-            for (price, direction) in rolled(nodes) {
-                *price = math::max(*price - step * direction, -cap);
+            for (dual, direction) in rolled(nodes) {
+                *dual = math::max(*dual - step * direction, -cap);
             }
         }
         false

@@ -3,14 +3,14 @@
 //! Along one axis, W1 is the area between the two distribution functions, and taking that area bin by
 //! bin can only lower it. By Minkowski's inequality, W1 is at least the length of the axes' vector.
 
-use super::dual::UNDERFLOW;
+use super::UNDERFLOW;
 use crate::Cloud;
 use crate::kernel::math::{self, ROUNDOFF};
 use crate::kernel::rolled;
 
 /// How many leading axes are used.
 const AXES: usize = 4;
-/// The bins of an axis. The first and the last reach to infinity.
+/// The bins of an axis. The first and the last extend to infinity.
 const BINS: usize = 32;
 /// The bins span this many mean absolute deviations of the query.
 const SPAN: f32 = 5.0;
@@ -18,17 +18,17 @@ const SPAN: f32 = 5.0;
 /// A bound below this has no potential.
 pub(super) const LEAST: f32 = 1e-12;
 
-/// For each axis and bin, the mean over the points of how far they reach into it, in bin widths.
+/// For each axis and bin, the mean over the points of how far they lie past its start, in bin widths.
 type Areas = [[f32; BINS]; AXES];
 
 /// Equal bins along an axis.
 #[derive(Clone, Copy, Default)]
-struct Grid {
+struct Bins {
     start: f32,
     per_width: f32,
 }
 
-impl Grid {
+impl Bins {
     /// A coordinate's bin, and how far into it that lies.
     #[inline(always)]
     fn place(self, x: f32) -> (usize, f32) {
@@ -39,8 +39,8 @@ impl Grid {
 }
 
 /// A query's distribution along each axis.
-pub(super) struct Marginals {
-    grids: [Grid; AXES],
+pub(crate) struct Marginals {
+    grids: [Bins; AXES],
     areas: Areas,
     /// Bounds the relative error of its sums.
     error: f32,
@@ -48,7 +48,7 @@ pub(super) struct Marginals {
 
 /// How a query's marginals differ from another cloud's.
 pub(super) struct Difference<'q> {
-    grids: &'q [Grid; AXES],
+    grids: &'q [Bins; AXES],
     areas: Areas,
     /// The bound along each axis.
     lengths: [f32; AXES],
@@ -69,11 +69,11 @@ impl Marginals {
                 *sum += (x - mean).abs();
             }
         }
-        let mut grids = [Grid::default(); AXES];
+        let mut grids = [Bins::default(); AXES];
         for (grid, (mean, sum)) in rolled(grids.iter_mut().zip(mean.iter().zip(deviations))) {
             // Any width is sound. The least one keeps a flat axis's sums finite.
             let span = math::max(SPAN * sum / query.count() as f32, 1e-12);
-            *grid = Grid {
+            *grid = Bins {
                 start: mean - 0.5 * span,
                 per_width: BINS as f32 / span,
             };
@@ -88,7 +88,7 @@ impl Marginals {
     }
 
     #[inline(never)]
-    pub fn difference(&self, other: &Cloud) -> Difference<'_> {
+    pub(super) fn difference(&self, other: &Cloud) -> Difference<'_> {
         let (mut areas, mut lengths) = ([[0.0; BINS]; AXES], [0.0; AXES]);
         measure(&self.grids, other, &mut areas);
         let error = self.error + sum_error(other);
@@ -122,7 +122,7 @@ impl Difference<'_> {
     }
 
     /// Adds to `values` the dual potential that gives the bound, times `factor`, at each of a
-    /// cloud's points. The potential's slope is 1, but for rounding.
+    /// cloud's points. The potential's gradient has length 1, but for rounding.
     #[inline(never)]
     pub fn add_potential(&self, cloud: &Cloud, factor: f32, values: &mut [f32]) {
         if self.lower < LEAST {
@@ -147,7 +147,7 @@ impl Difference<'_> {
 
 /// Fills `areas`, which must hold zeros.
 #[inline(never)]
-fn measure(grids: &[Grid; AXES], cloud: &Cloud, areas: &mut Areas) {
+fn measure(grids: &[Bins; AXES], cloud: &Cloud, areas: &mut Areas) {
     let per_weight = 1.0 / cloud.heaviest();
     let axes = grids.iter().zip(areas).take(cloud.dims()).enumerate();
     for (axis, (grid, areas)) in rolled(axes) {
