@@ -59,7 +59,7 @@ fn main() -> Result<()> {
             path.file_stem().unwrap_or_default().display(),
         );
         let whole = 2 * cost.sketch_cycles(POINTS) + cost.pair_cycles;
-        if net.settings().design == Design::Lawful {
+        if net.settings().design == Design::Default {
             presets.push(([whole as f64, error], name.to_string()));
             stored.push(([cost.pair_cycles as f64, error], String::new()));
         } else {

@@ -109,7 +109,7 @@ impl Network {
 
         Self {
             metric,
-            design: Design::Lawful,
+            design: Design::Default,
             decoder: Vec::new(),
             frame: None,
             input_limit: 16.0,
@@ -180,7 +180,7 @@ impl Network {
     /// What follows its hidden layers.
     pub fn activation(&self) -> Activation {
         match self.design {
-            Design::Lawful => Activation::Relu,
+            Design::Default => Activation::Relu,
             Design::Paper | Design::Siamese => Activation::LeakyRelu,
         }
     }

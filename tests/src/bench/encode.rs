@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use cloudgap::cloud::Narrowed;
 use cloudgap::model::ModelFile;
 use cloudgap::network::{Layer, Network, Precision, Preset, Widths};
-use cloudgap_core::productnet::Outline;
+use cloudgap_core::productnet::Summary;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -118,7 +118,7 @@ fn compare(peer: &mut Peer, network: &Network, cloud: &Narrowed) -> Result<()> {
 
 pub(super) fn normalised(cloud: &Narrowed) -> Result<Vec<f32>> {
     let mut mean = vec![0.0; cloud.dims];
-    let outline = Outline::new(&cloud.view()?, &mut mean, &mut []);
+    let outline = Summary::new(&cloud.view()?, &mut mean, &mut []);
     let (moments, scale) = (outline.moments, outline.scale(&cloud.view()?));
     let values = cloud.coordinates.iter().zip(moments.mean.iter().cycle());
     Ok(values.map(|(x, mean)| (x - mean) / scale).collect())

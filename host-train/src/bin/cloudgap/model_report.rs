@@ -45,7 +45,7 @@ impl ModelReport {
             file: path.display().to_string(),
             kind: "productnet",
             arch: match net.settings().design {
-                Design::Lawful => "default",
+                Design::Default => "default",
                 Design::Paper => "paper",
                 Design::Siamese => "siamese",
             },

@@ -8,7 +8,7 @@ use crate::pairs::{Group, pairs_among};
 use crate::train::ops::{Matrix, Points, matrix};
 use cloudgap_core::Metric;
 use cloudgap_core::cloud::{Moments, Spread};
-use cloudgap_core::productnet::{Outline, PairFacts};
+use cloudgap_core::productnet::{PairStatistics, Summary};
 use dfdx::prelude::Device;
 use std::sync::Arc;
 
@@ -38,9 +38,9 @@ impl Normaliser {
 
     pub fn cloud(&self, cloud: Narrowed) -> Example {
         let mut mean = vec![0.0; cloud.dims];
-        let mut half_sides = vec![0.0; Outline::sides(self.metric, cloud.dims)];
+        let mut half_sides = vec![0.0; Summary::sides(self.metric, cloud.dims)];
         let measured = cloud.view().map(|cloud| {
-            let outline = Outline::new(&cloud, &mut mean, &mut half_sides);
+            let outline = Summary::new(&cloud, &mut mean, &mut half_sides);
             (outline.moments.spread, outline.scale(&cloud))
         });
         let (spread, own_scale) = measured.unwrap_or_default();
@@ -100,8 +100,8 @@ pub struct Example {
 }
 
 impl Example {
-    fn outline(&self) -> Outline<'_> {
-        Outline {
+    fn outline(&self) -> Summary<'_> {
+        Summary {
             moments: Moments {
                 mean: &self.mean,
                 spread: self.spread,
@@ -121,7 +121,7 @@ pub struct Examples {
 pub struct Pair {
     /// Each cloud's place in the batch, and its scale.
     pub clouds: [(usize, f32); 2],
-    pub facts: PairFacts,
+    pub facts: PairStatistics,
     pub truth: f32,
 }
 
@@ -157,7 +157,7 @@ impl Batch {
                 }
                 let step: Vec<f32> = a.mean.iter().zip(&b.mean).map(|(a, b)| a - b).collect();
                 let gap = step.iter().map(|x| x * x).sum::<f32>().sqrt();
-                let facts = PairFacts::new(&a.outline(), &b.outline(), per_scale);
+                let facts = PairStatistics::new(&a.outline(), &b.outline(), per_scale);
                 let shrink = if gap > 0.0 { facts.gap / gap } else { 0.0 };
                 mean_steps.extend(symmetry.apply(&step).iter().map(|x| x * shrink));
                 pairs.push(Pair {

@@ -47,7 +47,7 @@ impl DeviceTask for Fit<'_> {
             is_fine_tuning,
             ..
         } = *training_set;
-        let is_default = network.design == Design::Lawful;
+        let is_default = network.design == Design::Default;
         let rate_scale = if is_fine_tuning { 0.3 } else { 1.0 };
         let mut optimiser = optimiser(&network, rate_scale, steps);
         let masked = usize::from(self.is_head_only) * network.head_feature_weights();
@@ -133,7 +133,7 @@ impl DeviceTask for Fit<'_> {
 /// The network's optimiser, with its learning rate multiplied by `rate_scale`.
 pub fn optimiser(network: &Network, rate_scale: f32, steps: usize) -> Optimiser {
     match network.design {
-        Design::Lawful => Optimiser::soap(rate_scale * PEAK_RATE, WEIGHT_DECAY, steps),
+        Design::Default => Optimiser::soap(rate_scale * PEAK_RATE, WEIGHT_DECAY, steps),
         _ => Optimiser::adam(rate_scale * PAPER_RATE, steps),
     }
 }

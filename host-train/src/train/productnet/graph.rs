@@ -4,7 +4,7 @@ use super::examples::{Batch, Pair};
 use crate::network::{Layer, Network, with_activations};
 use crate::train::ops::{Dense, Matrix, Operand, Ops, Pooling, Traced, matrix};
 use cloudgap_core::kernel::dense::Activation;
-use cloudgap_core::productnet::PairFacts;
+use cloudgap_core::productnet::PairStatistics;
 use dfdx::prelude::*;
 
 /// The head's inputs that depend on the embeddings. Each is a column of its own in the graph.
@@ -178,9 +178,9 @@ impl<D: Device<f32>> Parameters<D> {
             Operand::Traced(context),
             Operand::Constant(facts.concat(), facts[0].len()),
             Operand::Traced((r.with_empty_tape() + 1.0).ln()),
-            Operand::Traced((r.with_empty_tape() + PairFacts::FLOOR).ln() * 0.5),
+            Operand::Traced((r.with_empty_tape() + PairStatistics::FLOOR).ln() * 0.5),
             Operand::Traced(
-                (r.with_empty_tape() + gap.clone() + PairFacts::FLOOR).recip() * gap.clone(),
+                (r.with_empty_tape() + gap.clone() + PairStatistics::FLOOR).recip() * gap.clone(),
             ),
         ];
         let products = inputs

@@ -118,7 +118,7 @@ impl<'a> Dataset<'a> {
         let rng = &mut ChaCha8Rng::seed_from_u64(options.seed);
         let (training, validation) = corpus.split()?;
         let network = starting_network(corpus, &training, options, rng)?;
-        let budget = Budget::new(corpus, options, network.design == Design::Lawful);
+        let budget = Budget::new(corpus, options, network.design == Design::Default);
         let sampler = |from| Sampler {
             from,
             ..Sampler::new(corpus, network.metric)
@@ -155,7 +155,7 @@ impl<'a> Dataset<'a> {
             network.metric == *metric,
             "the dataset was labelled for another metric"
         );
-        let is_default = network.design == Design::Lawful;
+        let is_default = network.design == Design::Default;
         let precision = if is_default {
             options.precision
         } else {
@@ -229,7 +229,7 @@ fn starting_network(
         let has_context = |skip: &Layer| skip.outputs() > network.embedding;
         let is_whole = network.head.len() > 1 && network.skip.as_ref().is_some_and(has_context);
         ensure!(
-            is_whole || network.design != Design::Lawful,
+            is_whole || network.design != Design::Default,
             Options: "`train` did not write that model, and cannot go on from it: leave out `from`"
         );
         return Ok(network);

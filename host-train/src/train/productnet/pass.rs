@@ -41,7 +41,7 @@ impl Pass {
         loaded: &O::Clouds,
         options: PassOptions,
     ) -> Result<Self> {
-        if network.design != Design::Lawful {
+        if network.design != Design::Default {
             return super::paper::pass::<D, O>(device, network, batch, loaded);
         }
         let parameters = Parameters::new(device, network, options.is_head_only);

@@ -38,7 +38,7 @@ fn case(seed: u64) -> Case {
         Arch::Default => Network::random(metric, dims, &widths, rng),
         arch => Network::from_paper(arch, metric, dims, 10, rng),
     };
-    let is_default = network.design == Design::Lawful;
+    let is_default = network.design == Design::Default;
     network
         .standardise
         .fill([0.1, if is_default { 8.0 } else { 0.2 }]);

@@ -57,7 +57,7 @@ impl<'a> TrainingSet<'a> {
             cached: cached.map(|group| normaliser.group(group)).collect(),
             normaliser,
             symmetries: match network.design {
-                Design::Lawful => symmetries(&sample.points, corpus.dims()),
+                Design::Default => symmetries(&sample.points, corpus.dims()),
                 Design::Paper | Design::Siamese => vec![Symmetry::IDENTITY],
             },
             reference: sample.reference(),

@@ -65,7 +65,7 @@ impl Args {
             });
             let matches: Vec<_> = matches.collect();
             let answer = Answer {
-                decided: found.proven || options.settles_yaw(&matches, found.solves),
+                decided: found.proven || options.decides_yaw(&matches, found.solves),
                 matches,
                 solves: found.solves,
                 proven: found.proven,
