@@ -188,11 +188,11 @@ typedef struct {
 typedef struct {
   // The most references to solve for. By default there is no limit.
   uint32_t solves;
-  // In a yaw search, try every turn of every reference, and not only those that the network picks.
+  // In a yaw search, try every angle for every reference, and not only those that the network picks.
   bool exhaustive;
   // A reference farther than this is no match. INFINITY lifts the gallery's own.
   float threshold;
-  // Search over the query's yaw, from this many evenly spaced turns.
+  // Search over the query's yaw, from this many evenly spaced angles.
   uint16_t turns;
   // As in CloudgapOptions, for each pair.
   float share;
@@ -214,7 +214,7 @@ typedef struct {
   float upper;
   // Whether the bounds meet the tolerance. If not, `distance` is an estimate.
   bool converged;
-  // The turn of the query at which the distance holds, in radians.
+  // The rotation of the query at which the distance holds, in radians.
   float yaw;
 } CloudgapMatch;
 
@@ -269,7 +269,7 @@ typedef struct {
   float lower;
   // The true distance is proven to be at most this.
   float upper;
-  // Whether it met its tolerance or decided its threshold. If not, rely on the bounds alone.
+  // Whether it met its tolerance. If not, as when a threshold stopped it, read the bounds alone.
   bool converged;
   // Pivots or sweeps.
   uint32_t iterations;
@@ -679,7 +679,7 @@ CloudgapStatus cloudgap_hausdorff(const CloudgapCloud *a,
                                   CloudgapSolution *solution,
                                   float *residuals);
 
-// A status's cause and remedy, in one line that lasts for ever.
+// A status's cause and remedy, in one line. The string is static.
 const char *cloudgap_message(int32_t status);
 
 #ifdef __cplusplus
