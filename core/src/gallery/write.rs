@@ -1,5 +1,5 @@
 //! Making a gallery's records in the caller's memory. A file is a [`header`], then a [`model`] if
-//! it carries one, then each [`reference`]. On a device, [`Store`](crate::storage::Store) does this.
+//! it carries one, then each [`reference()`]. On a device, [`Store`](crate::storage::Store) does this.
 
 use super::log::{self, FRAME_WORDS, START};
 use super::reference::{FLOATS, field, is_negligible, restore, restore_all};
@@ -17,7 +17,7 @@ pub const HEADER_WORDS: usize = 20;
 /// The most rounding, over a cloud's size, with which its points are stored as `i16`.
 const I16_ROUNDING: f32 = 0.002;
 
-/// The memory in which [`reference`] and [`resketch`] make the record of a cloud of up to `points`.
+/// The memory in which [`reference()`] and [`resketch`] make the record of a cloud of up to `points`.
 /// It also serves [`Store::enrol`](crate::storage::Store::enrol), which may copy the cloud.
 pub const fn words(points: usize, dims: usize, net: Option<Shape>) -> usize {
     arena_words(&[cloud::copy_words(points, dims)]).saturating_add(record_memory(points, dims, net))
