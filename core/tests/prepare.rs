@@ -257,7 +257,7 @@ fn zeros_are_dropped_where_they_pile_up() {
         [
             [5.0, 1.0].repeat(repeats),
             [0.0, -0.0].repeat(zeros),
-            vec![7.0, 0.0],
+            (6..14_u8).flat_map(|x| [x.into(), 0.0]).collect(),
         ]
         .concat()
     };
@@ -268,7 +268,15 @@ fn zeros_are_dropped_where_they_pile_up() {
         assert_eq!(invalid(&with_zeros(20, 1), dims), 0);
     }
     let blind = Err(cloudgap_core::cloud::Error::Empty.into());
-    assert_eq!(run(Recipe::NONE, &[0.0; 6], 3), blind);
+    assert_eq!(run(Recipe::NONE, &[0.0; 24], 3), blind);
+    assert_eq!(invalid(&[0.0, 0.0, 0.0, 0.0, 1.0, 1.0], 2), 0);
+    let sparse = (1..40_u8).flat_map(|x| [x.into(), 0.0, 0.0, x.into(), 0.0, 0.0]);
+    assert_eq!(invalid(&Vec::from_iter(sparse), 2), 0);
+    let keeping = Recipe {
+        keep_zeros: true,
+        ..Recipe::NONE
+    };
+    assert_eq!(run(keeping, &with_zeros(9, 1), 2).unwrap().1.invalid, 0);
 
     let mut values = with_zeros(9, 1);
     let mut moved = Points::from_flat(&mut values, 2).unwrap();
@@ -301,8 +309,11 @@ fn a_sliding_window_takes_no_missing_return() {
             frame.coordinates().to_vec()
         })
     };
-    assert_eq!(slide(&mut [[0.0; 2], [1.0; 2], [0.0; 2]]), None);
-    assert_eq!(slide(&mut [[0.0; 2]; 2]), Some(Vec::new()));
+    assert_eq!(
+        slide(&mut [[[0.0; 2]; 7].as_slice(), &[[1.0; 2]]].concat()),
+        None
+    );
+    assert_eq!(slide(&mut [[0.0; 2]; 8]), Some(Vec::new()));
     assert_eq!(slide(&mut [[0.0; 2]]), None);
     assert_eq!(
         slide(&mut [[0.0; 2]]),

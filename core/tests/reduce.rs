@@ -54,7 +54,7 @@ fn on_a_line_the_cells_are_equal_slices_of_the_sorted_mass() {
 fn cells_keep_the_weighted_mean_and_ignore_the_order() {
     let rng = &mut ChaCha8Rng::seed_from_u64(1);
     for case in 0..500 {
-        let (dims, rows) = (rng.random_range(1..=4), rng.random_range(2..300));
+        let (dims, rows) = (rng.random_range(1..=8), rng.random_range(2..300));
         let budget = rng.random_range(1..rows);
         let mut given: Vec<(Vec<f32>, f32)> = (0..rows)
             .map(|_| {
@@ -68,7 +68,7 @@ fn cells_keep_the_weighted_mean_and_ignore_the_order() {
             let mut values = points.concat();
             let points = Points::from_flat(&mut values, dims).unwrap();
             let mut points = points.with_weights(&mut weights).unwrap();
-            let [mut before, mut after] = [[0.0; 4]; 2];
+            let [mut before, mut after] = [[0.0; 8]; 2];
             points.cloud().unwrap().moments(&mut before);
             recipe(budget).apply(&mut points).unwrap();
             points.cloud().unwrap().moments(&mut after);
@@ -114,7 +114,7 @@ fn a_stored_recipe_keeps_its_reduction() {
         };
         let mut buffer = [0; 32];
         let bytes = postcard::to_slice(&recipe, &mut buffer).unwrap();
-        assert_eq!(bytes, [&[3][..], &[0; 12], &[tag, 64]].concat());
+        assert_eq!(bytes, [&[3, 2][..], &[0; 11], &[tag, 64]].concat());
         assert_eq!(postcard::from_bytes(bytes), Ok(recipe));
     }
 }

@@ -298,7 +298,9 @@ pub unsafe extern "C" fn cloudgap_slide(
             monitor, window, ..
         } = view_mut(monitor)?;
         monitor.settings().window.ok_or(CloudgapStatus::Setting)?;
-        let slid = window.slide(&given(readings)?.view()?, slice_mut(storage, len)?)?;
+        let mut readings = given(readings)?.view()?;
+        readings.keep_zeros_if(monitor.settings().recipe.keep_zeros);
+        let slid = window.slide(&readings, slice_mut(storage, len)?)?;
         let (points, dims) = slid.map_or((0, 0), |frame| (frame.rows(), frame.dims()));
         Ok(CloudgapFrame {
             // The window's copy follows its ring.

@@ -4,7 +4,6 @@ use super::{Baseline, Engine, Error, Method, Monitor, Network, Noise, Settings};
 use crate::Cloud;
 use crate::kernel::dense::as_floats;
 use crate::model::{self, Model, Tag};
-use crate::prepare::zeros_are_missing;
 
 impl<'a> Monitor<'a> {
     /// Checks a monitor's file in one pass. The points and weights stay where they are.
@@ -72,7 +71,6 @@ impl<'a> Monitor<'a> {
             settings,
             noise: Noise::from_words(noise)?,
             reference,
-            keeps_zeros: !settings.has_origin() && zeros_are_missing(points, dims, &[]),
             radius,
             baseline,
             network: None,

@@ -19,7 +19,6 @@ impl Monitor<'_> {
         frame: &mut Points,
         memory: &mut [Word],
     ) -> Result<Option<Solution>, Error> {
-        frame.keep_zeros_if(self.keeps_zeros);
         if !self.settings.prepare(frame)? {
             return Ok(None);
         }

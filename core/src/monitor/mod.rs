@@ -101,7 +101,6 @@ pub struct Monitor<'a> {
     noise: Noise,
     /// With GPW, its projection.
     reference: Cloud<'a>,
-    keeps_zeros: bool,
     /// The radius of `reference`.
     radius: f32,
     baseline: Baseline<'a>,
@@ -184,7 +183,7 @@ impl<'a> Monitor<'a> {
         if needed != given {
             return Err(Error::Room { needed, given });
         }
-        frame.keep_zeros_if(self.keeps_zeros);
+        frame.keep_zeros_if(self.settings.recipe.keep_zeros);
         frame.convert_from(coordinates, &self.settings.origin);
         let mut moved = *self;
         moved.settings.origin = [0.0; ORIGIN_AXES];
@@ -203,7 +202,7 @@ impl<'a> Monitor<'a> {
 
     /// Whether the reference has many points at 0. If so, frames keep their zeros too.
     pub fn keeps_zeros(&self) -> bool {
-        self.keeps_zeros
+        self.settings.recipe.keep_zeros
     }
 
     /// Where a frame differs from the reference, once [`watch`](Self::watch) has had it. Costs about

@@ -211,6 +211,7 @@ impl Settings {
         }
         self.check_dims(frame.dims())?;
         if self.has_origin() {
+            frame.keep_zeros_if(self.recipe.keep_zeros);
             frame.translate(&self.origin);
         }
         match self.recipe.apply(frame) {

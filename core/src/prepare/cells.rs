@@ -4,11 +4,12 @@
 //! whatever the order of its points.
 
 use super::Points;
-use super::reduce::{GOLDEN, MAX_CELL_AXES, Reducible};
+use super::reduce::{GOLDEN, MAX_CELL_AXES, Member, Reducible};
+use crate::kernel::rolled;
 use core::ops::Range;
 
-/// The most cuts that lead to one cell. It allows 16 million cells.
-pub(super) const MAX_DEPTH: usize = 24;
+/// The most cuts that lead to one cell. It allows a million cells.
+pub(super) const MAX_DEPTH: usize = 20;
 
 /// A point, or the fragment of it that lies in one cell.
 #[derive(Clone, Copy, Default)]
@@ -60,17 +61,17 @@ impl<T: Reducible> Points<'_, T> {
                 waiting.push(upper).ok();
             }
             // The cells so far used up more points than they number, so this row is free.
-            let mean = cutter.mean(&node);
-            cutter.write(cell, mean);
+            let (mean, weight) = T::mean(cutter.members(&node));
+            cutter.write(cell, &mean, weight);
             node = waiting.pop().unwrap_or_default();
         }
     }
 }
 
-impl<T: Reducible> Cutter<'_, '_, T> {
+impl<'p, 'a, T: Reducible> Cutter<'p, 'a, T> {
     /// Halves `node` across its longest side. It becomes the lower half, and the upper is returned.
     fn cut(&mut self, node: &mut Node) -> Node {
-        let axis = T::longest_axis(self.members(node).map(|member| member.point));
+        let axis = self.longest_axis(node);
         let lower_cells = node.cells / 2;
         let mut owed = u64::from(lower_cells) * self.cell_units;
         let mut tied = self.select(node.clone(), axis, &mut owed);
@@ -82,10 +83,19 @@ impl<T: Reducible> Cutter<'_, '_, T> {
         if owed > 0 && !tied.rows.is_empty() {
             // The row that is shared leaves a free one at the node's start.
             self.swap_rows(node.rows.start, row_cut);
-            self.push(node, self.read(node.rows.start));
+            let (values, units, weight) = self.row(node.rows.start);
+            let point = core::array::from_fn(|axis| values.get(axis).copied().unwrap_or_default());
+            self.push(
+                node,
+                Fragment {
+                    point,
+                    weight,
+                    units,
+                },
+            );
             (node.rows.start, row_cut) = (node.rows.start + 1, row_cut + 1);
             fragment_cut -= 1;
-            self.swap_fragments(node.fragments.start, fragment_cut);
+            swap(&mut self.fragments, node.fragments.start, fragment_cut);
         }
         while let Some(fragment) = self.fragments.get_mut(fragment_cut).filter(|_| owed > 0) {
             let units = owed.min(fragment.units.into()) as u32;
@@ -114,11 +124,11 @@ impl<T: Reducible> Cutter<'_, '_, T> {
             self.phase = self.phase.wrapping_add(GOLDEN);
             let place = ((u64::from(self.phase) * open.rows.len() as u64) >> 32) as usize;
             open.rows.start += place;
-            let Some(pivot) = self.members(&open).next() else {
+            let Some((pivot, ..)) = self.members(&open).next() else {
                 break;
             };
             open.rows.start -= place;
-            let pivot = T::key(pivot.point, axis);
+            let pivot = T::key(pivot, axis);
             let (mut below, mut units) = self.partition(&open, axis, pivot);
             if units == 0 {
                 (below, units) = self.partition(&open, axis, pivot.saturating_add(1));
@@ -141,17 +151,17 @@ impl<T: Reducible> Cutter<'_, '_, T> {
     fn partition(&mut self, node: &Node, axis: usize, limit: i32) -> (Node, u64) {
         let (mut rows_end, mut fragments_end) = (node.rows.start, node.fragments.start);
         for row in node.rows.clone() {
-            let is_below = T::key(self.read(row).point, axis) < limit;
+            let is_below = T::key(self.row(row).0, axis) < limit;
             self.swap_rows(rows_end, row);
             rows_end += usize::from(is_below);
         }
         let mut units = (rows_end - node.rows.start) as u64 * u64::from(self.point_units);
         for place in node.fragments.clone() {
-            let fragment = self.fragments.get(place).copied().unwrap_or_default();
-            if T::key(fragment.point, axis) < limit {
-                self.swap_fragments(fragments_end, place);
+            let (point, own, _) = self.fragment(place);
+            if T::key(point, axis) < limit {
+                swap(&mut self.fragments, fragments_end, place);
                 fragments_end += 1;
-                units += u64::from(fragment.units);
+                units += u64::from(own);
             }
         }
         let below = Node {
@@ -162,65 +172,80 @@ impl<T: Reducible> Cutter<'_, '_, T> {
         (below, units)
     }
 
-    fn mean(&self, cell: &Node) -> Fragment<T> {
-        let members = self.members(cell);
-        let (point, weight) = T::mean(members.map(|at| (at.point, at.units, at.weight)));
-        Fragment {
-            point,
-            weight,
-            units: 0,
-        }
+    /// The axis along which the members spread furthest.
+    fn longest_axis(&self, node: &Node) -> usize {
+        let length = |axis: usize| {
+            let values = self
+                .members(node)
+                .filter_map(|(point, ..)| point.get(axis).copied());
+            let extent = values.map(|x| (x, x)).reduce(|(least, greatest), (x, _)| {
+                (
+                    if x < least { x } else { least },
+                    if x > greatest { x } else { greatest },
+                )
+            });
+            extent.map(|(least, greatest)| least.length(greatest))
+        };
+        let lengths = rolled(0..self.points.dims()).map(|axis| (axis, length(axis)));
+        let longest = lengths.reduce(|a, b| if b.1 > a.1 { b } else { a });
+        longest.map_or(0, |(axis, _)| axis)
     }
 
-    fn members(&self, node: &Node) -> impl Iterator<Item = Fragment<T>> {
-        let fragments = self.fragments.get(node.fragments.clone());
-        let whole = node.rows.clone().map(|row| self.read(row));
-        whole.chain(fragments.unwrap_or_default().iter().copied())
+    fn members<'s>(
+        &'s self,
+        node: &Node,
+    ) -> impl Iterator<Item = Member<'s, T>> + use<'s, 'p, 'a, T> {
+        let rows = node.rows.clone().map(|row| self.row(row));
+        rolled(rows.chain(node.fragments.clone().map(|place| self.fragment(place))))
     }
 
     #[inline(always)]
-    fn read(&self, row: usize) -> Fragment<T> {
+    fn row(&self, row: usize) -> Member<'_, T> {
         let dims = self.points.dims();
-        let values = self.points.coordinates.get(row * dims..(row + 1) * dims);
-        let values = values.unwrap_or_default();
-        Fragment {
-            point: core::array::from_fn(|axis| values.get(axis).copied().unwrap_or_default()),
-            weight: self.points.weights.get(row).copied().unwrap_or(1.0),
-            units: self.point_units,
-        }
+        let point = self.points.coordinates.get(row * dims..(row + 1) * dims);
+        let weight = self.points.weights.get(row).copied().unwrap_or(1.0);
+        (point.unwrap_or_default(), self.point_units, weight)
     }
 
-    #[inline(always)]
-    fn write(&mut self, row: usize, Fragment { point, weight, .. }: Fragment<T>) {
+    fn fragment(&self, place: usize) -> Member<'_, T> {
+        self.fragments.get(place).map_or((&[], 0, 0.0), |fragment| {
+            let point = fragment.point.get(..self.points.dims());
+            (point.unwrap_or_default(), fragment.units, fragment.weight)
+        })
+    }
+
+    fn write(&mut self, row: usize, point: &[T], weight: f32) {
         let dims = self.points.dims();
         let values = self
             .points
             .coordinates
-            .get_mut(row * dims..(row + 1) * dims);
-        let values = values.unwrap_or_default();
-        for (axis, value) in point.into_iter().enumerate() {
-            values.get_mut(axis).into_iter().for_each(|to| *to = value);
-        }
+            .iter_mut()
+            .skip(row * dims)
+            .take(dims);
+        rolled(values.zip(point)).for_each(|(to, from)| *to = *from);
         (self.points.weights.get_mut(row).into_iter()).for_each(|to| *to = weight);
     }
 
-    #[cfg_attr(simd, inline(always))]
-    #[cfg_attr(not(simd), inline(never))]
+    #[inline(always)]
     fn swap_rows(&mut self, a: usize, b: usize) {
-        let (first, second) = (self.read(a), self.read(b));
-        self.write(a, second);
-        self.write(b, first);
-    }
-
-    fn swap_fragments(&mut self, a: usize, b: usize) {
-        if a.max(b) < self.fragments.len() {
-            self.fragments.swap(a, b);
+        let dims = self.points.dims();
+        for axis in rolled(0..dims) {
+            swap(self.points.coordinates, a * dims + axis, b * dims + axis);
         }
+        swap(self.points.weights, a, b);
     }
 
     /// Adds a fragment to the lower side of `node`, which is the top of the stack.
     fn push(&mut self, node: &mut Node, fragment: Fragment<T>) {
         node.fragments.start = node.fragments.start.saturating_sub(1);
         (self.fragments.get_mut(node.fragments.start).into_iter()).for_each(|to| *to = fragment);
+    }
+}
+
+/// `slice::swap` with no path to a panic.
+#[inline(always)]
+fn swap<T>(values: &mut [T], a: usize, b: usize) {
+    if a < values.len() && b < values.len() {
+        values.swap(a, b);
     }
 }

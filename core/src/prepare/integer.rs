@@ -22,6 +22,7 @@ impl Recipe {
         }
         let (axes, mut report) = (self.position_axes.into(), Report::default());
         let squared = |length: f32| (length / unit) * (length / unit);
+        points.keep_zeros_if(self.keep_zeros);
         if points.resolve_zeros() {
             report.invalid = points.retain(|point, weight| (!is_zero(point)).then_some(weight));
         }

@@ -24,6 +24,12 @@ pub(super) fn returned(range: f32) -> f32 {
     if range > 0.0 { range } else { f32::NAN }
 }
 
+/// Fewer points are an example that someone typed, and no sensor's frame.
+const MIN_POINTS: usize = 8;
+
+/// A scan has up to this many beams that lie exactly along the other axis.
+const BEAMS_ON_AN_AXIS: usize = 2;
+
 /// A type that coordinates come in.
 pub trait Coordinate: Copy + PartialEq {
     /// Grows with the distance from 0, and is 0 only there. It needs no FPU.
@@ -50,9 +56,10 @@ impl Coordinate for f64 {
 
 /// Whether the points at the origin are missing returns. `weights` is empty if all weigh the same.
 ///
-/// They are where the points have 2 or 3 coordinates and pile up there: where the origin comes more
-/// than m² times, and the point nearest to it comes m times. So two zeros in a scan are missing
-/// returns. One zero is a point, and so are the zeros of data that repeats its other points too.
+/// They are where a cloud of 8 or more points in 2-D or 3-D piles up there: where the origin comes
+/// more than m² times. m is how often such data repeats by chance: the times that the point
+/// nearest to the origin comes, or the other points that are 0 on an axis. So two zeros in a scan
+/// are missing returns. One zero is a point, and so are the zeros of counts and of sparse features.
 /// Costs one pass, and another if there are two zeros.
 #[inline(never)]
 pub fn zeros_are_missing<T: Coordinate>(coordinates: &[T], dims: usize, weights: &[f32]) -> bool {
@@ -65,12 +72,16 @@ pub fn zeros_are_missing<T: Coordinate>(coordinates: &[T], dims: usize, weights:
 
 #[inline(always)]
 fn pile_up<T: Coordinate, const DIMS: usize>(points: &[[T; DIMS]], weights: &[f32]) -> bool {
-    if points.iter().filter(|point| is_zero(*point)).count() < 2 {
+    if points.len() < MIN_POINTS || points.iter().filter(|point| is_zero(*point)).count() < 2 {
         return false;
     }
     let (mut zeros, mut nearest, mut least, mut repeats) = (0, &[][..], None, 1_usize);
+    let mut zeros_on_axis = [0_usize; DIMS];
     for (row, point) in points.iter().enumerate() {
         let size = point.iter().map(|x| x.size()).max();
+        for (count, x) in zeros_on_axis.iter_mut().zip(point) {
+            *count += usize::from(is_zero(&[*x]) && !is_zero(point));
+        }
         if weights.get(row).is_some_and(|weight| is_zero(&[*weight])) {
             // Padding may lie anywhere.
         } else if size == Some(Default::default()) {
@@ -81,7 +92,9 @@ fn pile_up<T: Coordinate, const DIMS: usize>(points: &[[T; DIMS]], weights: &[f3
             repeats += 1;
         }
     }
-    zeros > repeats.saturating_mul(repeats)
+    let sparse = zeros_on_axis.into_iter().min().unwrap_or_default();
+    let by_chance = repeats.max(sparse.saturating_sub(BEAMS_ON_AN_AXIS));
+    zeros > by_chance.saturating_mul(by_chance)
 }
 
 #[inline(always)]
@@ -100,7 +113,7 @@ impl<T: Coordinate> Points<'_, T> {
     }
 
     /// [`keep_zeros`](Self::keep_zeros) in place, if `keep`.
-    pub(crate) fn keep_zeros_if(&mut self, keep: bool) {
+    pub fn keep_zeros_if(&mut self, keep: bool) {
         self.keeps_zeros |= keep;
     }
 

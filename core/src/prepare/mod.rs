@@ -102,7 +102,7 @@ pub enum Scale {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Reduction {
-    /// The means of compact cells that hold equally many points. In over four axes, as `Runs`.
+    /// The means of compact cells that hold equally many points. In over eight axes, as `Runs`.
     Cells,
     /// One point from each of as many equal runs of the input. Files of release 0.1.0 hold this.
     Runs,
@@ -120,6 +120,9 @@ pub struct Recipe {
     pub position_axes: u8,
     /// Drop every point at position 0: a lone one too, and in any dimension.
     pub drop_zeros: bool,
+    /// Otherwise, keep them even where they [look like missing returns](zeros_are_missing). Files
+    /// of release 0.1.0 do.
+    pub keep_zeros: bool,
     /// Keep points whose distance from the sensor is within these, ends included.
     pub range: Option<[f32; 2]>,
     /// Drop outliers.
@@ -171,6 +174,7 @@ impl Recipe {
     pub const NONE: Self = Self {
         position_axes: 3,
         drop_zeros: false,
+        keep_zeros: false,
         range: None,
         trim: None,
         centre: false,
@@ -209,10 +213,11 @@ impl Recipe {
         Ok(())
     }
 
-    /// Whether it asks for no step, or for the same steps as `stored`, however that reduces.
+    /// Whether it asks for no step, or for the same steps as `stored`.
     pub fn agrees_with(&self, stored: &Self) -> bool {
-        let reduction = stored.reduction;
-        *self == Self::NONE || Self { reduction, ..*self } == *stored
+        let is_alike =
+            self.position_axes == stored.position_axes && self.steps().eq(stored.steps());
+        is_alike || self.steps().next().is_none()
     }
 
     /// The most points that it leaves of so many.

@@ -2,58 +2,58 @@
 
 use super::cells::MAX_DEPTH;
 use super::{Points, Recipe, Reduction};
+use crate::kernel::rolled;
 
 /// 2^32 over the golden ratio. Its multiples spread evenly and share no period with a sensor.
 pub(super) const GOLDEN: u32 = 0x9E37_79B9;
 
 /// In more axes, a cell is nearly as wide as the cloud, and its mean is like none of its points.
-pub(super) const MAX_CELL_AXES: usize = 4;
+pub(super) const MAX_CELL_AXES: usize = 8;
 
-/// A cut leans toward the other axes by these 256ths. Otherwise noise would decide the sides of
-/// a wall, or of a grid's column, that lies along it.
-const LEAN: [[i16; MAX_CELL_AXES]; MAX_CELL_AXES] = [
-    [256, 23, 13, 7],
-    [-23, 256, 13, 7],
-    [-13, 23, 256, 7],
-    [-7, 23, 13, 256],
-];
+/// A cut along the middle axis of these leans toward the others by so many 256ths. Otherwise noise
+/// would decide the sides of a wall, or of a grid's column, that lies along it.
+const LEAN: [i16; 2 * MAX_CELL_AXES - 1] =
+    [-1, -2, -3, -5, -7, -13, -23, 256, 23, 13, 7, 5, 3, 2, 1];
+
+/// A point, how many times it counts, and its weight.
+pub(super) type Member<'a, T> = (&'a [T], u32, f32);
 
 /// What cutting needs of a number. `i16` takes integer work alone.
-pub trait Reducible: Copy + Default {
+pub trait Reducible: Copy + Default + PartialOrd + 'static {
     /// A point's place in the order along `axis`.
-    fn key(point: [Self; MAX_CELL_AXES], axis: usize) -> i32;
+    fn key(point: &[Self], axis: usize) -> i32;
 
-    /// The axis along which the points spread furthest.
-    fn longest_axis(points: impl Iterator<Item = [Self; MAX_CELL_AXES]>) -> usize;
+    /// How far it is up to `greatest`.
+    fn length(self, greatest: Self) -> impl PartialOrd;
 
-    /// The mean point and the mean weight of points that have a count and a weight each.
-    fn mean(
-        points: impl Iterator<Item = ([Self; MAX_CELL_AXES], u32, f32)>,
-    ) -> ([Self; MAX_CELL_AXES], f32);
+    /// The mean point and the mean weight.
+    fn mean<'a>(members: impl Iterator<Item = Member<'a, Self>>) -> ([Self; MAX_CELL_AXES], f32);
+}
+
+#[inline(always)]
+fn lean(axis: usize) -> &'static [i16] {
+    &LEAN[MAX_CELL_AXES - 1 - axis % MAX_CELL_AXES..]
 }
 
 impl Reducible for f32 {
     #[inline(always)]
-    fn key(point: [f32; MAX_CELL_AXES], axis: usize) -> i32 {
-        let terms = point.into_iter().zip(LEAN[axis % MAX_CELL_AXES]);
-        let bits = terms
-            .fold(0.0, |sum, (x, lean)| sum + x * f32::from(lean))
-            .to_bits() as i32;
+    fn key(point: &[f32], axis: usize) -> i32 {
+        let terms = rolled(point.iter().zip(lean(axis)));
+        let sum = terms.fold(0.0, |sum, (x, &lean)| sum + x * f32::from(lean));
         // Negative floats sort backward as integers.
+        let bits = sum.to_bits() as i32;
         bits ^ ((bits >> 31) & i32::MAX)
     }
 
-    fn longest_axis(points: impl Iterator<Item = [f32; MAX_CELL_AXES]>) -> usize {
-        longest_axis(points, |least, greatest| greatest - least)
+    fn length(self, greatest: f32) -> impl PartialOrd {
+        greatest - self
     }
 
-    fn mean(
-        points: impl Iterator<Item = ([f32; MAX_CELL_AXES], u32, f32)>,
-    ) -> ([f32; MAX_CELL_AXES], f32) {
+    fn mean<'a>(members: impl Iterator<Item = Member<'a, f32>>) -> ([f32; MAX_CELL_AXES], f32) {
         let (mut sums, mut mass, mut total) = ([0.0; MAX_CELL_AXES], 0.0, 0.0);
-        for (point, count, weight) in points {
+        for (point, count, weight) in members {
             let weight = f64::from(count) * f64::from(weight);
-            for (sum, x) in sums.iter_mut().zip(point) {
+            for (sum, &x) in rolled(sums.iter_mut().zip(point)) {
                 *sum += weight * f64::from(x);
             }
             (mass, total) = (mass + weight, total + f64::from(count));
@@ -64,21 +64,21 @@ impl Reducible for f32 {
 
 impl Reducible for i16 {
     #[inline(always)]
-    fn key(point: [i16; MAX_CELL_AXES], axis: usize) -> i32 {
-        let terms = point.into_iter().zip(LEAN[axis % MAX_CELL_AXES]);
-        terms.map(|(x, lean)| i32::from(x) * i32::from(lean)).sum()
+    fn key(point: &[i16], axis: usize) -> i32 {
+        let terms = rolled(point.iter().zip(lean(axis)));
+        terms
+            .map(|(&x, &lean)| i32::from(x) * i32::from(lean))
+            .sum()
     }
 
-    fn longest_axis(points: impl Iterator<Item = [i16; MAX_CELL_AXES]>) -> usize {
-        longest_axis(points, i16::abs_diff)
+    fn length(self, greatest: i16) -> impl PartialOrd {
+        self.abs_diff(greatest)
     }
 
-    fn mean(
-        points: impl Iterator<Item = ([i16; MAX_CELL_AXES], u32, f32)>,
-    ) -> ([i16; MAX_CELL_AXES], f32) {
+    fn mean<'a>(members: impl Iterator<Item = Member<'a, i16>>) -> ([i16; MAX_CELL_AXES], f32) {
         let (mut sums, mut total) = ([0; MAX_CELL_AXES], 0);
-        for (point, count, _) in points {
-            for (sum, x) in sums.iter_mut().zip(point) {
+        for (point, count, _) in members {
+            for (sum, x) in rolled(sums.iter_mut().zip(point)) {
                 *sum += u64::from(count) * u64::from(x.abs_diff(i16::MIN));
             }
             total += u64::from(count);
@@ -89,26 +89,6 @@ impl Reducible for i16 {
             1.0,
         )
     }
-}
-
-fn longest_axis<T: Copy + PartialOrd, Length: PartialOrd>(
-    points: impl Iterator<Item = [T; MAX_CELL_AXES]>,
-    length: impl Fn(T, T) -> Length,
-) -> usize {
-    let extents = points.map(|point| point.map(|x| (x, x))).reduce(|a, b| {
-        core::array::from_fn(|axis| {
-            let (a, b) = (a[axis], b[axis]);
-            (
-                if b.0 < a.0 { b.0 } else { a.0 },
-                if b.1 > a.1 { b.1 } else { a.1 },
-            )
-        })
-    });
-    let lengths = extents.into_iter().flatten().map(|(a, b)| length(a, b));
-    let longest = lengths
-        .enumerate()
-        .reduce(|a, b| if b.1 > a.1 { b } else { a });
-    longest.map_or(0, |(axis, _)| axis)
 }
 
 impl Recipe {

@@ -20,6 +20,7 @@ impl Recipe {
     #[inline(never)]
     fn run(&self, points: &mut Points, pose: Option<&Pose>) -> Result<Report, Error> {
         self.check(points.dims())?;
+        points.keep_zeros_if(self.keep_zeros);
         points.mark_missing();
         let given = points.cloud()?;
         let (axes, clean) = (self.position_axes.into(), given.count() == given.rows());

@@ -7,12 +7,20 @@ use serde::{Deserialize, Serialize};
 #[derive(Serialize, Deserialize)]
 pub struct Stored {
     position_axes: u8,
-    drop_zeros: bool,
+    zeros: Zeros,
     range: Option<[f32; 2]>,
     trim: Option<Trim>,
     centre: bool,
     scales: [Scale; SCALED_AXES],
     budget: Budget,
+}
+
+/// The first two have the bytes of a `bool`, which release 0.1.0 wrote here.
+#[derive(PartialEq, Serialize, Deserialize)]
+enum Zeros {
+    Keep,
+    Drop,
+    DropMissing,
 }
 
 /// The first two have the bytes of an `Option`, which release 0.1.0 wrote here.
@@ -27,7 +35,11 @@ impl From<Recipe> for Stored {
     fn from(recipe: Recipe) -> Self {
         Self {
             position_axes: recipe.position_axes,
-            drop_zeros: recipe.drop_zeros,
+            zeros: match (recipe.drop_zeros, recipe.keep_zeros) {
+                (true, _) => Zeros::Drop,
+                (false, true) => Zeros::Keep,
+                (false, false) => Zeros::DropMissing,
+            },
             range: recipe.range,
             trim: recipe.trim,
             centre: recipe.centre,
@@ -50,7 +62,8 @@ impl From<Stored> for Recipe {
         };
         Self {
             position_axes: stored.position_axes,
-            drop_zeros: stored.drop_zeros,
+            drop_zeros: stored.zeros == Zeros::Drop,
+            keep_zeros: stored.zeros == Zeros::Keep,
             range: stored.range,
             trim: stored.trim,
             centre: stored.centre,

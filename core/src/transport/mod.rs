@@ -150,6 +150,9 @@ impl Stop {
     }
 }
 
+/// Only far points make the clouds' scale longer than this many typical lengths.
+const MOST_TYPICAL_LENGTHS: f32 = 16.0;
+
 /// The points of each cloud that [`typical_length`] looks at.
 const PROBES: usize = 6;
 

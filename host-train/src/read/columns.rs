@@ -116,7 +116,10 @@ fn possible_frames(
     let with = |wanted: Meaning| {
         let is_it = |&place: &usize| {
             meanings[place] == wanted
-                || wanted == Meaning::Time && is_spelled(&columns[place].name, "t")
+                || wanted == Meaning::Time
+                    && ["t", "step"]
+                        .iter()
+                        .any(|name| is_spelled(&columns[place].name, name))
         };
         let places = (0..columns.len()).filter(is_it);
         Vec::from_iter(places.filter(|place| !coordinates.contains(place)))
@@ -135,7 +138,14 @@ fn possible_frames(
         typed(&columns[last]).map_or(last.to_string(), str::to_owned),
         flag(columns, coordinates)
     );
-    Some(Runs::new(places, refusal))
+    let has_beams = columns
+        .iter()
+        .any(|column| heading::numbers_beams(&column.name));
+    Some(Runs::new(
+        places,
+        refusal,
+        has_beams && meanings[last] == Meaning::Time,
+    ))
 }
 
 /// A column's name, if it can be typed in a shell as it is.

@@ -46,6 +46,8 @@ pub fn check_window(rows: usize, window: usize) -> Result<()> {
 pub struct Runs {
     pub columns: Vec<usize>,
     refusal: String,
+    /// Shorter runs are no frames.
+    least_frame: usize,
     latest: Vec<u64>,
     rows: usize,
     runs: usize,
@@ -58,9 +60,16 @@ impl Runs {
     const MOST: usize = 300_000;
     /// Two returns of one pulse share a time, and are no frame.
     const FRAME: usize = 3;
+    /// A spinning lidar's lasers fire together, and it has no more than this many.
+    const LASERS: usize = 128;
 
-    pub fn new(columns: Vec<usize>, refusal: String) -> Self {
+    pub fn new(columns: Vec<usize>, refusal: String, may_be_firings: bool) -> Self {
         Self {
+            least_frame: if may_be_firings {
+                Self::LASERS + 1
+            } else {
+                Self::FRAME
+            },
             latest: vec![0; columns.len()],
             columns,
             refusal,
@@ -78,11 +87,12 @@ impl Runs {
         }
         self.rows += 1;
         self.runs += usize::from(is_new);
-        self.rows >= Self::ENOUGH && self.runs > 1 || self.rows >= Self::MOST
+        let is_enough = self.rows >= Self::ENOUGH * self.least_frame / Self::FRAME;
+        is_enough && self.runs > 1 || self.rows >= Self::MOST
     }
 
     pub fn check(&self) -> Result<()> {
-        let is_one_cloud = self.runs < 2 || self.rows < Self::FRAME * self.runs;
+        let is_one_cloud = self.runs < 2 || self.rows < self.least_frame * self.runs;
         ensure!(is_one_cloud, "{}", self.refusal);
         Ok(())
     }

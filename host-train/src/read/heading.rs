@@ -10,7 +10,7 @@ const LENGTH_UNITS: [&str; 8] = [
     "m metre metres meter meters",
     "km kilometre kilometres kilometer kilometers",
     "in inch inches",
-    "ft foot feet",
+    "ft foot feet ftus usft sft ift",
     "px pixel pixels",
 ];
 const ANGLE_UNITS: &str = "° deg degree degrees rad radian radians";
@@ -19,9 +19,11 @@ const ANGLE_UNITS: &str = "° deg degree degrees rad radian radians";
 const POSITIONS: &str = "pos position positions point points pt coord coords coordinate \
     coordinates loc location vertex xyz cart cartesian world map global local utm ecef enu field";
 const HEIGHTS: &str = "elevation elev height altitude alt up";
-const ANGLES: &str = "angle angles ang theta phi azimuth azim bearing heading yaw";
-const RANGES: &str = "range ranges distance distances dist radius rho";
+const ANGLES: &str = "angle angles ang theta phi azimuth azim bearing heading yaw pan tilt hz \
+    zenith degrees radians";
+const RANGES: &str = "range ranges distance distances dist radius rho sd";
 const CELLS: &str = "zone zones beam depth depths";
+const GROUPS: &str = "scan sweep cloud seq sequence cycle revolution rev capture snapshot";
 const NUMBERING: &str = "id idx index no nr num number count counter seq n header field";
 const TIMES: &str = "time times timestamp timestamps stamp datetime date epoch gpstime uptime \
     millis micros nanos tick ticks ts sec secs seconds nsec nsecs nanosec usec msec";
@@ -124,26 +126,45 @@ pub fn is_length_unit(word: &str) -> bool {
     length(&word.to_lowercase()).is_some()
 }
 
-/// A heading's unit in lower case, or whatever else stands where one would.
-fn unit(heading: &str) -> String {
+/// The words of a heading that may be its unit: those in its last brackets, or else all but its first.
+fn unit_words(heading: &str) -> Vec<String> {
     match split_brackets(heading) {
-        (name, "") => words(name).into_iter().skip(1).last().unwrap_or_default(),
-        (_, unit) => unit
-            .rsplit(['(', '['])
-            .next()
-            .unwrap_or(unit)
-            .trim()
-            .to_lowercase(),
+        (name, "") => words(name).into_iter().skip(1).collect(),
+        (_, unit) => {
+            let unit = unit
+                .rsplit(['(', '['])
+                .next()
+                .unwrap_or(unit)
+                .to_lowercase();
+            unit.trim()
+                .split([' ', '_', '-'])
+                .map(str::to_owned)
+                .collect()
+        }
     }
 }
 
-/// Which unit of length a heading ends with, as `x (mm)` and `x_mm` do.
+/// Which unit of length a heading has, as `x (mm)`, `x_mm` and `X (US survey feet)` do.
 pub fn length_unit(heading: &str) -> Option<usize> {
-    length(&unit(heading))
+    let words = unit_words(heading);
+    // Before other words, `in` is no unit.
+    let is_unit = |word: &&String| *word != "in" || words.last() == Some(word);
+    words
+        .iter()
+        .filter(is_unit)
+        .rev()
+        .find_map(|word| length(word))
 }
 
 pub fn has_angle_unit(heading: &str) -> bool {
-    is_in(ANGLE_UNITS, &unit(heading))
+    unit_words(heading)
+        .last()
+        .is_some_and(|word| is_in(ANGLE_UNITS, word))
+}
+
+/// Whether it numbers a spinning lidar's lasers or firings.
+pub fn numbers_beams(heading: &str) -> bool {
+    (words(heading).iter()).any(|word| is_in("ring laser destaggered", word))
 }
 
 /// Whether an array's name says that it holds ranges or depths.
@@ -190,12 +211,12 @@ pub fn meaning(heading: &str) -> Meaning {
         _ if any("lat") || ends("latitude") => Latitude,
         _ if any("lon long lng") || ends("longitude") => Longitude,
         (Some(axis), _) if others == 1 => Axis(axis),
+        // The first return of a lidar that reports two: `X1 (m)`.
+        (Some(axis), Some(1)) if others == 2 && length_unit(heading).is_some() => Axis(axis),
         (_, Some(number)) if others == 1 => Numbered(number),
         _ if only("frame frames frm", NUMBERING) || glued("frame") => Frame,
         _ if only(TIMES, CLOCKS) || only("ms us ns", "t") => Time,
-        _ if any("frame subframe") || only("scan sweep cloud seq", NUMBERING) || glued("scan") => {
-            Group
-        }
+        _ if any("frame subframe") || only(GROUPS, NUMBERING) || glued("scan") => Group,
         _ if last == "id" || only("index idx no nr", POSITIONS) => Serial,
         _ if any(ANGLES) || has_angle_unit(heading) => Angle,
         _ if only(HEIGHTS, POSITIONS) => Height,

@@ -250,6 +250,7 @@ impl Records {
         let most = (SAMPLE_VALUES / places.len()).clamp(4, SAMPLE_ROWS);
         let sampled = (0..rows).step_by(rows.div_ceil(most).max(1));
         Ok(Sample {
+            is_text: false,
             columns: self.values(places, sampled.map(|row| row * step))?,
             // Where the clouds differ in size, the first one's is no part of the array's shape.
             rows: Some(rows).filter(|_| !matches!(cuts, Some(Cuts::Offsets(at)) if at.len() > 2)),

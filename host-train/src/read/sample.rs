@@ -11,6 +11,7 @@ pub struct Sample {
     pub columns: Vec<Vec<f64>>,
     /// The rows of the first cloud, if they are known.
     pub rows: Option<usize>,
+    pub is_text: bool,
 }
 
 pub fn finite(values: &[f64]) -> impl Iterator<Item = f64> + Clone {

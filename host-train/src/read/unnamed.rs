@@ -41,21 +41,21 @@ pub fn check(
         flag(0..kept)
     );
     ensure!(
-        convention == Convention::FirstThree || !has_attributes(columns, convention),
-        "its {width} columns have no names, and those after the third look like colour, intensity \
+        convention == Convention::FirstThree || !has_attributes(sample, convention),
+        "its {width} columns have no names, and those after the third may be colour, intensity \
          or normals: give {} for the position alone, or {all} if all are coordinates",
         flag(0..3)
     );
     Ok(())
 }
 
-/// Depths are mostly positive and never negative. They come in the shape of an image, or in long
-/// rows that are in millimetres or change little from one cell to the next.
+/// Depths are mostly positive, and negative only as -1 for no return. They come in the shape of a
+/// sensor, or in long rows that are in millimetres or change little from one cell to the next.
 fn is_grid(sample: &Sample, convention: Convention) -> bool {
     let (columns, width) = (&sample.columns, sample.columns.len());
     let values = || columns.iter().flat_map(|column| finite(column));
     let positive = values().filter(|&value| value > 0.0).count();
-    if values().any(|value| value < 0.0) || 4 * positive <= values().count() {
+    if values().any(|value| value < 0.0 && value != -1.0) || 4 * positive <= values().count() {
         return false;
     }
     let change = |step: usize| {
@@ -64,7 +64,11 @@ fn is_grid(sample: &Sample, convention: Convention) -> bool {
         let returns = cells.filter(|(a, b)| **a > 0.0 && **b > 0.0 && (*a + *b).is_finite());
         returns.clone().map(|(a, b)| (a - b).abs()).sum::<f64>() / returns.count() as f64
     };
-    let is_image = |rows: usize| rows >= 4 && rows < 2 * width && width < 2 * rows;
+    // Cameras and zone sensors are square or lie on their side, and spinning lidars are far wider.
+    let is_image = |rows: usize| {
+        let is_camera = (rows..2 * rows).contains(&width) || 4 * width == 3 * rows;
+        rows >= 4 && is_camera || rows >= 16 && rows.is_power_of_two() && width >= 8 * rows
+    };
     let in_millimetres = || values().all(|v| v.fract() == 0.0) && values().any(|v| v > 255.0);
     convention != Convention::FirstThree && sample.rows.is_some_and(is_image)
         || width >= WIDE && in_millimetres()
@@ -87,7 +91,12 @@ fn starts_with_counter(columns: &[Vec<f64>], convention: Convention) -> bool {
 }
 
 /// Whether at least half of the columns after the third are unlike a position.
-fn has_attributes(columns: &[Vec<f64>], convention: Convention) -> bool {
+fn has_attributes(sample: &Sample, convention: Convention) -> bool {
+    let columns = &sample.columns;
+    // Scanners write four columns of text far more often than anyone writes 4-D points.
+    if sample.is_text && columns.len() == 4 {
+        return true;
+    }
     let (position, rest) = columns.split_at(3);
     let is_attribute = |values: &&Vec<f64>| match convention {
         // Frames that are pooled into one cloud, as a gesture's are, have time as an axis.

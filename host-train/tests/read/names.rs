@@ -6,7 +6,8 @@ use super::*;
 #[test]
 fn axes_are_found_under_the_names_that_vendors_and_surveyors_give_them() {
     let rows = random(0, 20, 4);
-    let cases: [(&str, &[usize]); 17] = [
+    let cases: [(&str, &[usize]); 18] = [
+        ("SIGNAL,X1 (m),Y1 (m),Z1 (m)", &[1, 2, 3]),
         ("X,Y,Elevation,code", &[0, 1, 2]),
         ("height,x,y,intensity", &[1, 2, 0]),
         ("x,y,rcs,z_m", &[0, 1, 3]),
@@ -97,6 +98,9 @@ fn units_are_compared_wherever_and_however_they_are_written() {
         ("x_m,y_m", "X_MM,Y_MM"),
         ("x (Metres),y (Metres)", "PosX_ft,PosY_ft"),
         ("x,y\nM,M", "x,y\nMM,MM"),
+        ("X (m),Y (m)", "X (ftUS),Y (ftUS)"),
+        ("X (m),Y (m)", "X (US survey feet),Y (US survey feet)"),
+        ("Points_m_XYZ:0,Points_m_XYZ:1", "X (mm),Y (mm)"),
         ("Easting_m,Northing_m", "x [cm],y [cm]"),
     ] {
         assert_refused(read(a, b, false), &["different units", "--ignore-names"]);
@@ -241,4 +245,36 @@ fn rows_that_share_a_time_or_a_scan_are_not_pooled_in_silence() {
             assert_eq!(only(name, bytes, &Options::default()).len(), 300);
         }
     }
+}
+
+#[test]
+fn runs_of_a_lidars_firings_are_one_sweep_and_other_runs_are_in_doubt() {
+    for (header, run, is_one) in [
+        ("timestamp,x,y,ring", 64, true),
+        ("timestamp,x,y,ring", 500, false),
+        ("cycle,x,y,z", 64, false),
+        ("step,x,y,z", 5, false),
+    ] {
+        for (name, bytes) in tables(header, &in_frames(3, run)) {
+            match is_one {
+                true => assert_eq!(only(name, bytes, &Options::default()).len(), 3 * run),
+                false => assert_eq!(ways_on(name, bytes, "several clouds")[0].len(), 3 * run),
+            }
+        }
+    }
+}
+
+#[test]
+fn a_total_stations_readings_and_four_bare_columns_of_text_are_in_doubt() {
+    for header in ["Hz,V,SD", "pan,tilt,distance", "degrees,quality,distance"] {
+        for (name, bytes) in tables(header, &random(0, 20, 3)) {
+            ways_on(name, bytes, "an angle and a range");
+        }
+    }
+    let ways = ways_on(
+        "a.txt",
+        "1.5 -2 3 -20.5\n-4 5.5 6 -7\n".repeat(9),
+        "intensity",
+    );
+    assert_eq!([ways[0].dims(), ways[1].dims()], [3, 4]);
 }

@@ -52,8 +52,9 @@ impl<F: MappedFlash, M: Meter> Application<'_, F, M> {
         &mut self,
         origin: Option<&[f64; ORIGIN_AXES]>,
     ) -> Result<Reply<'_>, Refusal> {
-        let (storage, points, workspace) = self.memory.take()?;
+        let (storage, mut points, workspace) = self.memory.take()?;
         let mut monitor = self.files.monitor()?;
+        points.keep_zeros_if(monitor.settings().recipe.keep_zeros);
         if let Some(origin) = origin {
             monitor = monitor.with_origin(*origin);
         }

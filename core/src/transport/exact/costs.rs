@@ -6,7 +6,7 @@ use crate::distance::GroundCost;
 use crate::kernel::math::{self, ROUNDOFF};
 use crate::kernel::{Lanes, cost};
 use crate::memory::{Arena, words_for};
-use crate::transport::lower_quintile;
+use crate::transport::{MOST_TYPICAL_LENGTHS, lower_quintile};
 
 /// Coordinates are scaled by a power of two, which is exact, until the largest is near 2^40. So no
 /// unit is small or large enough for squares to leave the range of `f32`.
@@ -134,11 +134,15 @@ impl<'w> Costs<'w> {
         (self.per_quantum, self.quantum) = (power_of_two(shift), power_of_two(-shift));
     }
 
-    /// [`typical_length`](crate::transport::typical_length), in the caller's unit.
-    pub fn typical_length(&self) -> f32 {
+    /// The clouds' scale, far points apart, in the caller's unit.
+    pub fn robust_scale(&self) -> f32 {
         let length = |row, sink| math::sqrt(self.step(row, sink).map(|step| step * step).sum());
         let counts = [self.shape.a_points, self.shape.b_points];
-        math::max(lower_quintile(counts, &length), NEGLIGIBLE) / self.scale
+        let most = MOST_TYPICAL_LENGTHS * lower_quintile(counts, &length);
+        math::max(
+            math::min(most, self.ground.length(self.largest)),
+            NEGLIGIBLE,
+        ) / self.scale
     }
 
     /// The costs from source number `row` to every sink.

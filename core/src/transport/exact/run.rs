@@ -86,7 +86,7 @@ impl Solver<'_> {
             distance,
             bounds,
             converged: stop.is_converged(bounds, 0.0)
-                || (self.optimal && stop.is_converged(bounds, self.costs.typical_length())),
+                || (self.optimal && stop.is_converged(bounds, self.costs.robust_scale())),
             iterations,
         }
     }

@@ -7,14 +7,11 @@ use crate::distance::span;
 use crate::kernel::cost::relative_error;
 use crate::kernel::math::{self, ROUNDOFF};
 use crate::memory::{Arena, words_for};
-use crate::transport::{Error, Stop, check_pair, typical_length};
+use crate::transport::{Error, MOST_TYPICAL_LENGTHS, Stop, check_pair, typical_length};
 use crate::{Bounds, Cloud};
 
 /// Covers squares and products that underflow, as a distance.
 const UNDERFLOW: f32 = 1e-18;
-
-/// Only far points make the root mean square distance longer than this many typical ones.
-const MOST_TYPICAL_LENGTHS: f32 = 16.0;
 
 /// Refuses clouds and options that make no sense together.
 pub fn check(a: &Cloud, b: &Cloud, options: Options) -> Result<GroundCost, Error> {

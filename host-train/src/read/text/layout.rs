@@ -240,6 +240,7 @@ impl Layout {
                 rows.clone().map(value).collect()
             };
             Ok(Sample {
+                is_text: true,
                 columns: places.iter().map(values).collect(),
                 rows: is_whole_file.then_some(rows.count()),
             })
