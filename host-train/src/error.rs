@@ -26,6 +26,7 @@ const OPTIONS: &[&str] = &[
     "percentile", "points", "precision", "preset", "range", "reference", "scale", "seed", "share",
     "slide", "standardise", "threshold", "timeout", "tolerance", "topic", "vertices", "window",
     "yaw",
+    "debounce", "false_alarms", "replace", "salvage", "slack", "weight_column",
 ];
 
 /// A result whose error is [`Error`].

@@ -12,6 +12,7 @@ use serde::Serialize;
 
 /// A labelled pair's exact distance, and a model's estimate of it.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Trial {
     /// The exact distance.
     pub truth: f32,
@@ -80,6 +81,7 @@ pub(crate) fn relative_centre(centre: &[f32], origin: &[f64]) -> Vec<f32> {
 /// How a model did on one kind of pair. An error is `|estimate - truth| / truth`, over the pairs
 /// whose truth is above 0.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Score {
     /// How the pairs' clouds are related.
     pub kind: Kind,
@@ -168,6 +170,7 @@ pub(crate) fn test_pairs<'a>(
 
 /// How a model did on clouds that it did not learn from.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Evaluation {
     /// Its score on each kind of pair that has a distance above 0, random pairs first.
     pub scores: Vec<Score>,
@@ -179,6 +182,7 @@ pub struct Evaluation {
 
 /// A pair that a model did badly on.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Miss {
     /// The truth and the answer.
     pub trial: Trial,

@@ -4,7 +4,7 @@
 //! the file's bytes, which are written as numbers.
 
 use super::gallery::checked_query_points;
-use super::{monitor, stage_source};
+use super::{monitor, stage_source, tested_map, tested_net};
 use crate::error::{Result, ensure};
 use crate::model::ModelFile;
 use cloudgap_core::gallery::Gallery;
@@ -42,9 +42,8 @@ impl<'a> CSource<'a> {
         if file.is_gpw() {
             return Self::map(file, points.unwrap_or(READINGS));
         }
-        let net = file.productnet()?;
+        let net = tested_net(file.productnet()?)?;
         let (shape, metric) = (net.shape(), net.settings().metric);
-        net.self_test(&mut vec![0; shape.workspace_words()])?;
         let what = format!("A ProductNet for {metric:?}, for cloudgap_model_open");
         let mut source = Self::new(what, file.bytes(), shape.dims);
         let words = [shape.device_workspace_words(), shape.workspace_words()];
@@ -63,9 +62,8 @@ impl<'a> CSource<'a> {
     }
 
     fn map(file: &'a ModelFile, points: usize) -> Result<Self> {
-        let map = file.gpw()?;
+        let map = tested_map(file.gpw()?)?;
         let (shape, metric) = (map.shape(), map.settings().metric);
-        map.self_test(&mut vec![0; shape.workspace_words()])?;
         let what = format!("A GPW map for {metric:?}, for cloudgap_model_open");
         let mut source = Self::new(what, file.bytes(), shape.dims);
         source.define("Coordinates in a projected point", "LATENT", shape.latent);
@@ -129,7 +127,7 @@ impl<'a> CSource<'a> {
     pub fn write(&self, folder: &Path, name: &str) -> Result<[PathBuf; 2]> {
         ensure!(
             !name.starts_with("cloudgap") && TAKEN.split_whitespace().all(|taken| taken != name),
-            "{name}.h would hide a header of C's or of cloudgap's: choose another `name`"
+            Options: "{name}.h would hide a header of C's or of cloudgap's: choose another `name`"
         );
         let [header, source] = ["h", "c"].map(|ending| format!("{name}.{ending}"));
         // A full disk must not leave a new header beside the old array.

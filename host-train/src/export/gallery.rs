@@ -1,18 +1,16 @@
 //! A Rust module for a gallery.
 
 use super::rust::aligned_static;
-use super::write_source;
+use super::{tested_net, write_module};
 use crate::error::Result;
 use cloudgap_core::gallery::{Gallery, MAX_POINTS};
 use std::path::{Path, PathBuf};
 
-/// The most points that a query has after the recipe, if it comes with up to `points`. Without
-/// those or a point budget, it may have twice as many as any reference, and it may always have as many. A gallery whose model fails
-/// its self-test is refused.
+/// The most points in a preprocessed query that came with up to `points`. By default that is the
+/// gallery's limit on points, or twice its largest reference. It is never less than that reference.
+/// A gallery whose model fails its self-test is refused.
 pub(super) fn checked_query_points(gallery: &Gallery, points: Option<usize>) -> Result<usize> {
-    if let Some(net) = gallery.net() {
-        net.self_test(&mut vec![0; net.shape().workspace_words()])?;
-    }
+    gallery.net().copied().map(tested_net).transpose()?;
     let recipe = gallery.settings().recipe;
     let budget = recipe.points.map(|points| points.get() as usize);
     let usual = (2 * gallery.most_points()).min(MAX_POINTS);
@@ -66,5 +64,5 @@ pub type FastWorkspace = cloudgap_core::Workspace<{{ SIZES.fast_words() }}>;
 
 {bytes}"
     );
-    write_source(folder, &format!("{name}.rs"), &body)
+    write_module(folder, name, &body)
 }

@@ -2,17 +2,19 @@
 
 mod c;
 mod gallery;
-mod gpw;
 mod monitor;
 mod rust;
+mod stored;
 
 pub use c::CSource;
 pub use gallery::gallery_rust;
 pub use monitor::monitor_rust;
 pub use rust::rust;
+pub use stored::{Exported, Options, Stored, check, export};
 
 use crate::error::{Context, Result};
 use crate::save::{self, own};
+use cloudgap_core::{Gpw, ProductNet};
 use std::path::{Path, PathBuf};
 
 /// The first line of every exported file, after its comment mark.
@@ -38,9 +40,20 @@ pub fn identifier(path: &Path) -> String {
     }
 }
 
-/// Writes source to `folder/name`, unless a file that was not exported is there.
-fn write_source(folder: &Path, name: &str, body: &str) -> Result<PathBuf> {
-    stage_source(folder, name, body)?.commit()?;
+fn tested_net(net: ProductNet) -> Result<ProductNet> {
+    net.self_test(&mut vec![0; net.shape().workspace_words()])?;
+    Ok(net)
+}
+
+fn tested_map(map: Gpw) -> Result<Gpw> {
+    map.self_test(&mut vec![0; map.shape().workspace_words()])?;
+    Ok(map)
+}
+
+/// Writes `folder/name.rs`, unless a file that was not exported is there.
+fn write_module(folder: &Path, name: &str, body: &str) -> Result<PathBuf> {
+    let name = format!("{name}.rs");
+    stage_source(folder, &name, body)?.commit()?;
     Ok(folder.join(name))
 }
 

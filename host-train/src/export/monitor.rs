@@ -1,7 +1,7 @@
 //! A Rust module for a monitor.
 
 use super::rust::aligned_static;
-use super::write_source;
+use super::write_module;
 use crate::error::Result;
 use cloudgap_core::model::Tag;
 use cloudgap_core::monitor::{Monitor, Needs, Sizes, State, Window};
@@ -102,5 +102,5 @@ pub type FastWorkspace = cloudgap_core::Workspace<{{ SIZES.fast_words() }}>;
 
 {window}{bytes}"
     );
-    write_source(folder, &format!("{name}.rs"), &body)
+    write_module(folder, name, &body)
 }

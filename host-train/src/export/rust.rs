@@ -1,6 +1,6 @@
-//! A Rust module for each stored file.
+//! A Rust module for a model.
 
-use super::write_source;
+use super::{tested_map, tested_net, write_module};
 use crate::error::Result;
 use crate::model::ModelFile;
 use std::path::{Path, PathBuf};
@@ -8,23 +8,25 @@ use std::path::{Path, PathBuf};
 /// Writes a model as the module `folder/name.rs`, and gives its path. A model that fails its
 /// self-test is refused. `name` comes from [`identifier`](super::identifier).
 pub fn rust(file: &ModelFile, folder: &Path, name: &str) -> Result<PathBuf> {
-    if file.is_gpw() {
-        return write_source(
-            folder,
-            &format!("{name}.rs"),
-            &super::gpw::rust_source(file)?,
-        );
-    }
-    let net = file.productnet()?;
+    let source = if file.is_gpw() {
+        map_source
+    } else {
+        net_source
+    };
+    write_module(folder, name, &source(file)?)
+}
+
+/// The source of a ProductNet's module.
+fn net_source(file: &ModelFile) -> Result<String> {
+    let net = tested_net(file.productnet()?)?;
     let shape = net.shape();
-    net.self_test(&mut vec![0; shape.workspace_words()])?;
     let (metric, dims) = (net.settings().metric, shape.dims);
     let model = aligned_static(
         "MODEL",
         "The model file, for `ProductNet::from_bytes`.",
         file.bytes(),
     );
-    let body = format!(
+    Ok(format!(
         "
 /// Coordinates in a point. The model estimates {metric:?} between clouds of them.
 #[allow(dead_code)]
@@ -43,8 +45,40 @@ pub type Workspace = cloudgap_core::Workspace<{{ SHAPE.workspace_words() }}>;
 pub type Sketch = cloudgap_core::Sketch<[f32; SHAPE.sketch_len]>;
 
 {model}"
+    ))
+}
+
+/// The source of a GPW map's module.
+fn map_source(file: &ModelFile) -> Result<String> {
+    let map = tested_map(file.gpw()?)?;
+    let shape = map.shape();
+    let (metric, dims) = (map.settings().metric, shape.dims);
+    let model = aligned_static(
+        "MODEL",
+        "The model file, for `Gpw::from_bytes`.",
+        file.bytes(),
     );
-    write_source(folder, &format!("{name}.rs"), &body)
+    Ok(format!(
+        "
+/// Features in a reading. The map bounds {metric:?} between windows of them.
+#[allow(dead_code)]
+pub const DIMS: usize = {dims};
+
+/// The sizes that decide its memory. A window of N readings takes `[f32; SHAPE.storage_len(N)]`.
+#[rustfmt::skip]
+pub const SHAPE: cloudgap_core::gpw::Shape = cloudgap_core::gpw::{shape:?};
+
+/// The words of a `cloudgap_core::Workspace` that projects readings, and compares two windows of
+/// up to `readings` with `Gpw::exact`.
+#[allow(dead_code)]
+pub const fn words(readings: usize) -> usize {{
+    let solver = cloudgap_core::transport::exact::words(readings, readings, SHAPE.latent);
+    let map = SHAPE.workspace_words();
+    if solver > map {{ solver }} else {{ map }}
+}}
+
+{model}"
+    ))
 }
 
 /// A `static` of bytes that the core can read in place.

@@ -79,7 +79,7 @@ impl Draft {
         ensure!(
             net.is_none_or(|net| net.settings().frame == Frame::Own)
                 || header.origin.iter().all(|&axis| axis == 0.0),
-            "a model with a fixed frame cannot serve map coordinates: train it with `frame` own"
+            Options: "a model with a fixed frame cannot serve map coordinates: train it with `frame` own"
         );
         let bytes = model.as_ref().map_or(0, |model| model.bytes().len()) + 1024;
         Ok(Self {
@@ -100,14 +100,14 @@ impl Draft {
         self.header.next_index
     }
 
-    /// Takes a cloud through the recipe and adds it. Gives its index.
+    /// Preprocesses a cloud and adds it. Gives its index.
     pub fn add(&mut self, label: &str, cloud: &Cloud) -> Result<u32> {
         let index = self.next_index();
         let added = self.add_all(&[(label, cloud)])?.pop().unwrap_or(Ok(()));
         added.map(|()| index)
     }
 
-    /// Adds clouds on all cores. One that has no point left is passed over, with the cause in its
+    /// Adds clouds on all cores. One that has no point left is skipped, with the cause in its
     /// place in the result. It still takes an index, so that indices follow the clouds' order.
     pub fn add_all(&mut self, clouds: &[(&str, &Cloud)]) -> Result<Vec<Result<()>>> {
         // A gallery that began with unnamed columns takes the first names that it is given.
@@ -119,20 +119,18 @@ impl Draft {
             }
         }
         let (header, net) = (self.header, self.net()?);
-        let made =
-            clouds
-                .par_iter()
-                .enumerate()
-                .map_init(Vec::new, |memory, (place, (label, cloud))| {
-                    let index = header.next_index.saturating_add(place as u32);
-                    let bytes = record(&header, net.as_ref(), (index, label), cloud, memory)?;
-                    Ok(Record {
-                        index,
-                        label: (*label).to_owned(),
-                        bytes,
-                    })
-                });
-        let made: Vec<Result<Record>> = made.collect();
+        let make = |memory: &mut Vec<_>, (place, &(label, cloud)): (usize, &(&str, &Cloud))| {
+            let index = header.next_index.saturating_add(place as u32);
+            let bytes = record(&header, net.as_ref(), (index, label), cloud, memory)?;
+            let label = label.to_owned();
+            Ok(Record {
+                index,
+                label,
+                bytes,
+            })
+        };
+        let placed = clouds.par_iter().enumerate();
+        let made: Vec<Result<Record>> = placed.map_init(Vec::new, make).collect();
         self.header.next_index = header.next_index.saturating_add(clouds.len() as u32);
         let mut outcomes = Vec::new();
         for record in made {
@@ -154,14 +152,30 @@ impl Draft {
             .count()
     }
 
-    /// Finds the references from index `first` on that repeat an earlier one, and removes those
-    /// that have its label too.
-    pub fn drop_copies(&mut self, first: u32) -> Result<Vec<Repeat>> {
-        let repeats = repeats::find(&self.file()?.gallery(), first)?;
+    /// Each reference's index and label.
+    pub(super) fn references(&self) -> impl Iterator<Item = (u32, &str)> + Clone {
+        self.records
+            .iter()
+            .map(|record| (record.index, &*record.label))
+    }
+
+    /// The file, and the references from index `first` on that repeat an earlier one. It leaves out
+    /// those that have its label too, and is assembled again only if there are any.
+    pub(super) fn finish_without_copies(
+        mut self,
+        first: u32,
+    ) -> Result<(GalleryFile, Vec<Repeat>)> {
+        let file = self.file()?;
+        let repeats = match first < self.next_index() {
+            true => repeats::find(&file.gallery(), first)?,
+            false => Vec::new(),
+        };
         let copies = repeats.iter().filter(|repeat| repeat.is_copy);
         let copies: HashSet<u32> = copies.map(|copy| copy.index).collect();
-        self.remove(|index, _| copies.contains(&index));
-        Ok(repeats)
+        match self.remove(|index, _| copies.contains(&index)) {
+            0 => Ok((file, repeats)),
+            _ => Ok((self.file()?, repeats)),
+        }
     }
 
     /// The file.

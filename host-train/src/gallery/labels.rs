@@ -1,11 +1,13 @@
 //! What to call each cloud of a set.
 
+use crate::Cloud;
 use crate::error::{Context, Result, bail, ensure};
-use crate::read::Entry;
+use crate::read::{self, Entry};
+use crate::save::file_of;
 use crate::table::{DELIMITERS, HEADER_ROWS, bare, read_text, records};
 use csv::StringRecord;
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The names of a column that holds labels, and of one that says which cloud a row is for.
 const LABEL_COLUMNS: [&str; 2] = ["label", "class"];
@@ -14,11 +16,47 @@ const FILE_COLUMNS: [&str; 4] = ["file", "filename", "path", "cloud"];
 /// The part of a cloud's path that is its label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Source {
     /// The name of the folder that it is in
     Folder,
     /// Its file's name without the extension, and #N in a file of many
     File,
+}
+
+/// A cloud to enrol.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Labelled {
+    /// What messages call it.
+    pub name: String,
+    /// What searches call it.
+    pub label: String,
+    /// Its points.
+    pub cloud: Cloud,
+}
+
+impl Labelled {
+    /// A cloud that messages also call by its label.
+    pub fn new(label: &str, cloud: Cloud) -> Self {
+        let (name, label) = (label.to_owned(), label.to_owned());
+        Self { name, label, cloud }
+    }
+}
+
+/// Where a set's labels come from.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub enum Labelling {
+    /// Each cloud's folder, or its file if the set names files of one folder.
+    #[default]
+    Auto,
+    /// One label for all.
+    Same(String),
+    /// Each cloud's path.
+    Path(Source),
+    /// A table and its column, as for [`Labels::from_table`].
+    Table(PathBuf, Option<String>),
 }
 
 /// Gives the clouds of a set their labels.
@@ -39,6 +77,50 @@ enum Kind {
 }
 
 impl Labels {
+    /// The labels for the files and folders of `set`.
+    pub fn new(labelling: &Labelling, set: &[PathBuf], reading: &read::Options) -> Result<Self> {
+        match labelling {
+            Labelling::Same(label) => Ok(Self::same(label)),
+            Labelling::Path(source) => Ok(Self::from_path(*source)),
+            Labelling::Auto => {
+                let is_beside = |spec: &PathBuf| !spec.is_dir() && spec.parent() == set[0].parent();
+                let is_flat = set.iter().all(is_beside);
+                Ok(Self::from_path(if is_flat {
+                    Source::File
+                } else {
+                    Source::Folder
+                }))
+            }
+            Labelling::Table(table, column) => {
+                let picks =
+                    |spec: &PathBuf| file_of(spec) != spec && file_of(spec) == file_of(&set[0]);
+                let mut last_pick = None;
+                if !set.is_empty() && set.iter().all(picks) {
+                    for entry in read::set(set, reading)? {
+                        last_pick = last_pick.max(Some(entry?.index));
+                    }
+                }
+                Self::from_table(table, column.as_deref(), last_pick)
+            }
+        }
+    }
+
+    /// Labels a set's clouds as they are read. Labels that are left over are a last error.
+    pub fn apply(
+        self,
+        set: impl Iterator<Item = Result<Entry>>,
+    ) -> impl Iterator<Item = Result<Labelled>> {
+        let ended = set.map(Some).chain([None]).enumerate();
+        ended.filter_map(move |(place, entry)| match entry {
+            None => self.check_count(place).err().map(Err),
+            Some(entry) => Some(entry.and_then(|entry| {
+                let label = self.of(place, &entry).context(&entry.name)?;
+                let Entry { name, cloud, .. } = entry;
+                Ok(Labelled { name, label, cloud })
+            })),
+        })
+    }
+
     /// One label for all.
     pub fn same(label: &str) -> Self {
         Self(Kind::Same(label.to_owned()))
@@ -60,7 +142,7 @@ impl Labels {
     }
 
     /// The label of the set's cloud number `place`.
-    pub fn of(&self, place: usize, entry: &Entry) -> Result<String> {
+    fn of(&self, place: usize, entry: &Entry) -> Result<String> {
         let number = entry
             .name
             .strip_prefix(&entry.path.display().to_string())
@@ -105,7 +187,7 @@ impl Labels {
     }
 
     /// Refuses rows that are left over after a set of `clouds`, since the rest may be out of step.
-    pub fn check_count(&self, clouds: usize) -> Result<()> {
+    fn check_count(&self, clouds: usize) -> Result<()> {
         match &self.0 {
             Kind::Rows {
                 labels,
@@ -120,7 +202,7 @@ impl Labels {
 }
 
 /// Two labels that were probably meant to be one.
-pub fn look_alikes<'a>(mut labels: impl Iterator<Item = &'a str>) -> Option<[&'a str; 2]> {
+pub(super) fn look_alikes<'a>(mut labels: impl Iterator<Item = &'a str>) -> Option<[&'a str; 2]> {
     let mut seen = HashMap::new();
     labels.find_map(|label| {
         let plain = label.trim_end_matches(['.', ',', ';', ' ']).to_lowercase();

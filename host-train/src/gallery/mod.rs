@@ -1,33 +1,40 @@
 //! Gallery files on the host. The core makes every record and runs every search.
 //!
+//! [`enrol`] changes a gallery's file, and a [`Draft`] builds one in memory.
+//!
 //! ```
 //! use cloudgap::Cloud;
-//! use cloudgap::gallery::{Draft, Searcher};
-//! use cloudgap_core::{Metric, gallery::Settings};
+//! use cloudgap::gallery::{Labelled, Options, SearchOptions, Searcher, enrol};
 //!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("lines.cgg");
 //! let line = |start: f64| Cloud::new(1, vec![start, start + 1.0], None);
-//! let mut draft = Draft::new(Settings::new(1, Metric::W1), None, &line(0.0)?)?;
-//! draft.add("near", &line(0.0)?)?;
-//! draft.add("far", &line(9.0)?)?;
-//! let file = draft.finish()?;
-//! let gallery = file.gallery();
-//! let answer = Searcher::new(gallery, gallery.options(), 1)?.search(&line(2.0)?)?;
+//! let references = [("near", 0.0), ("far", 9.0)];
+//! let references = references.map(|(label, start)| Ok(Labelled::new(label, line(start)?)));
+//! let file = enrol(&path, references, &Options::default())?.file;
+//! let options = SearchOptions::default();
+//! let answer = Searcher::with_options(&file, &options)?.search(&line(2.0)?)?;
 //! assert_eq!(answer.matches[0].label, "near");
 //! # Ok::<(), cloudgap::Error>(())
 //! ```
 
+#[cfg(feature = "device")]
+pub mod device;
 mod draft;
+mod enrol;
 mod labels;
+mod note;
+mod options;
 mod repeats;
 mod search;
 #[cfg(feature = "train")]
 mod train;
 
 pub use draft::Draft;
-pub use labels::look_alikes;
-pub use labels::{Labels, Source};
-pub use repeats::Repeat;
-pub use search::Margin;
+pub use enrol::{Changes, Enrolled, enrol};
+pub use labels::{Labelled, Labelling, Labels, Source};
+pub use note::Note;
+pub use options::{Options, Removal, Screening, SearchOptions};
 pub use search::{Answer, MAX_TOP, Searcher};
 #[cfg(feature = "train")]
 pub use train::train;
@@ -56,7 +63,7 @@ impl GalleryFile {
     }
 
     /// The file that has this header, carries `model`, and holds these references' records.
-    pub fn assemble(
+    pub(crate) fn assemble(
         header: &Header,
         model: Option<Model>,
         records: impl IntoIterator<Item: AsRef<[u8]>>,
@@ -94,11 +101,7 @@ impl GalleryFile {
 
     /// Whether `path` is named as a gallery, or starts as one does.
     pub fn is_at(path: &Path) -> bool {
-        let mut start = [0; MAGIC.len()];
-        let mut read = || std::fs::File::open(path)?.read_exact(&mut start);
-        path.extension()
-            .is_some_and(|ending| ending.eq_ignore_ascii_case("cgg"))
-            || (path.is_file() && read().is_ok() && start == MAGIC)
+        crate::save::own::is_named_or_starts(path, "cgg", &MAGIC)
     }
 
     /// Writes the file, all at once or not at all.
@@ -135,14 +138,8 @@ impl GalleryFile {
     }
 
     fn aligned(bytes: &[u8]) -> Self {
-        Self(
-            bytes
-                .as_chunks()
-                .0
-                .iter()
-                .map(|word| u32::from_le_bytes(*word))
-                .collect(),
-        )
+        let words = bytes.as_chunks().0.iter();
+        Self(words.map(|word| u32::from_le_bytes(*word)).collect())
     }
 }
 
@@ -159,8 +156,8 @@ fn origin(header: &Header) -> Vec<f64> {
     origin
 }
 
-/// Refuses a reference that narrowing to `f32` would move by over a hundredth of its width.
-pub fn check_precision(header: &Header, cloud: &Cloud) -> Result<()> {
+/// Refuses a reference that converting to `f32` would move by over a hundredth of its width.
+fn check_precision(header: &Header, cloud: &Cloud) -> Result<()> {
     let sides = cloud.extent().unwrap_or_default().into_iter();
     let width = sides.fold(0.0, |widest, (least, most)| f64::max(widest, most - least));
     let rounding = prepare::narrow(&header.settings.recipe, cloud, &origin(header)).rounding;
@@ -172,27 +169,12 @@ pub fn check_precision(header: &Header, cloud: &Cloud) -> Result<()> {
     Ok(())
 }
 
-/// A cloud as a gallery stores it or is asked it: from its origin, and through its recipe.
+/// A cloud as a gallery stores it or searches for it: from its origin, and preprocessed.
 fn prepared(header: &Header, cloud: &Cloud) -> Result<Narrowed> {
     check_axes(header, cloud)?;
     let narrowed = prepare::prepare(&header.settings.recipe, cloud, &origin(header))?;
     narrowed.view()?;
     Ok(narrowed)
-}
-
-/// A cloud as a device is sent it: from the gallery's origin, and before its recipe. As after a
-/// recipe on the host, bounds then refer to the points that come out.
-pub fn narrowed(header: &Header, cloud: &Cloud) -> Result<Narrowed> {
-    let recipe = &header.settings.recipe;
-    if recipe.steps().next().is_none() {
-        return prepared(header, cloud);
-    }
-    check_axes(header, cloud)?;
-    let narrowed = prepare::narrow(recipe, cloud, &origin(header));
-    Ok(Narrowed {
-        rounding: 0.0,
-        ..narrowed
-    })
 }
 
 fn check_axes(header: &Header, cloud: &Cloud) -> Result<()> {

@@ -4,9 +4,9 @@ use crate::error::Result;
 use cloudgap_core::gallery::{Gallery, Reference};
 use std::collections::HashMap;
 
-/// A reference with the very points and weights of an earlier one.
+/// A reference with exactly the points and weights of an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Repeat {
+pub(super) struct Repeat {
     /// Its index.
     pub index: u32,
     /// The earlier one's.
@@ -38,7 +38,7 @@ pub(super) fn find(gallery: &Gallery, first: u32) -> Result<Vec<Repeat>> {
         let index = reference.index();
         for (other, is_copy) in [(labelled, true), (any, false)] {
             let earlier = other.index();
-            // Unlike clouds can share a hash.
+            // Different clouds can share a hash.
             if index >= first && earlier != index && bits(&other)? == own {
                 repeats.push(Repeat {
                     index,

@@ -1,10 +1,11 @@
 //! Searching a gallery for the host's clouds.
 
-use super::prepared;
+use super::{GalleryFile, Note, SearchOptions, prepared};
 use crate::cloud::{Cloud, Narrowed};
-use crate::error::{Result, ensure};
+use crate::error::{Context, Result, ensure};
 use crate::solve::limits;
 use cloudgap_core::gallery::{Error, Gallery, MAX_POINTS, Match, Options, Settings};
+use cloudgap_core::productnet::{ProductNet, builtin};
 
 /// The most matches that a search can give.
 pub const MAX_TOP: usize = 4096;
@@ -22,6 +23,7 @@ pub struct Searcher<'a> {
 
 /// What a search found.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Answer<'a> {
     /// Nearest first. Empty for "none of these", if the search is `decided`.
     pub matches: Vec<Match<'a>>,
@@ -36,7 +38,26 @@ pub struct Answer<'a> {
 }
 
 impl<'a> Searcher<'a> {
-    /// For the `top` nearest references.
+    /// For a file that has references. One that does not carry its model is screened by the one in
+    /// `options`, or by the built-in one if that made its sketches.
+    pub fn with_options(file: &'a GalleryFile, options: &'a SearchOptions) -> Result<Self> {
+        let mut gallery = file.gallery();
+        let (metric, dims) = (gallery.settings().metric, gallery.settings().dims.into());
+        if let Some(model) = &options.model {
+            let advice = "`cloudgap enrol -o GALLERY --model FILE` changes a gallery's model";
+            gallery = gallery.with_model(model.productnet()?).context(advice)?;
+        } else if let Some(bytes) = builtin::find(metric, dims).filter(|_| lacks_model(&gallery)) {
+            gallery = (gallery.with_model(ProductNet::from_bytes(bytes)?)).unwrap_or(gallery);
+        }
+        ensure!(!gallery.is_empty(), Empty: "the gallery has no references: enrol some");
+        Self::new(
+            gallery,
+            options.resolve(gallery.options(), metric)?,
+            options.top,
+        )
+    }
+
+    /// For the `top` nearest references, with the core's options.
     pub fn new(gallery: Gallery<'a>, mut options: Options, top: usize) -> Result<Self> {
         ensure!(
             (1..=MAX_TOP).contains(&top),
@@ -51,7 +72,31 @@ impl<'a> Searcher<'a> {
         })
     }
 
-    /// Takes a query through the gallery's recipe, and searches for it.
+    /// The gallery, with the model that screens it.
+    pub fn gallery(&self) -> &Gallery<'a> {
+        &self.gallery
+    }
+
+    /// A note if searches are slower than they need be.
+    pub fn note(&self) -> Option<Note> {
+        lacks_model(&self.gallery).then_some(Note::MissingModel)
+    }
+
+    /// After an undecided search, a note of any references that no budget would decide.
+    pub fn explain_undecided(&self) -> Result<Option<Note>> {
+        let dims = usize::from(self.gallery.settings().dims);
+        let (mut points, mut coarse) = (vec![0.0; self.gallery.most_points() * dims], Vec::new());
+        for reference in self.gallery.references() {
+            coarse.extend(
+                reference
+                    .is_coarse(&mut points)?
+                    .then_some(reference.index()),
+            );
+        }
+        Ok((!coarse.is_empty()).then_some(Note::Coarse(coarse)))
+    }
+
+    /// Preprocesses a query as the references were, and searches for it.
     pub fn search(&self, query: &Cloud) -> Result<Answer<'a>> {
         let narrowed = prepared(&self.gallery.header(), query)?;
         let margin = Margin::new(self.gallery.settings(), self.options, query, &narrowed);
@@ -79,11 +124,15 @@ impl<'a> Searcher<'a> {
     }
 }
 
+fn lacks_model(gallery: &Gallery) -> bool {
+    gallery.net().is_none() && gallery.header().model.is_some()
+}
+
 /// How far the points that are searched for may be from the query itself.
-pub struct Margin {
+pub(super) struct Margin {
     options: Options,
     rounding: f32,
-    /// For a mesh.
+    /// The error from sampling a mesh.
     sampling: f32,
 }
 
@@ -107,7 +156,7 @@ impl Margin {
         }
     }
 
-    /// What holds for the query itself.
+    /// Widens an answer for the points that were searched for, so that it holds for the query.
     pub fn cover<'a>(&self, mut answer: Answer<'a>) -> Answer<'a> {
         let moved = self.rounding + self.sampling;
         for found in answer.matches.iter_mut().filter(|_| moved > 0.0) {

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 /// A map's needs on a Cortex-M4F, for windows of one length.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Cost {
     /// The model's bytes, without the code that runs it.
     pub flash_bytes: usize,

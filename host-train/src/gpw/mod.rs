@@ -23,6 +23,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Arch {
     /// The linear map, or orthonormal max/min layers where they keep more
     #[default]
@@ -35,6 +36,7 @@ pub enum Arch {
 
 /// How a map was trained and how it scored.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Record {
     /// The family that was asked for.
     pub arch: Arch,

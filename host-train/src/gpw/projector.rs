@@ -18,6 +18,7 @@ pub struct Projector<'a> {
 
 /// A [`Projection`] that owns its parts.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Projected {
     /// The points that have weight, in the latent dimensions.
     pub points: Narrowed,

@@ -17,6 +17,7 @@ use serde::Serialize;
 
 /// How a map did on one kind of pair, against the exact distance between the standardised clouds.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Score {
     /// How the pairs' clouds are related.
     pub kind: Kind,

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 /// A model's needs on a Cortex-M4F, for unweighted clouds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Cost {
     /// The model's bytes, without the code that runs it.
     pub flash_bytes: usize,

@@ -68,20 +68,7 @@ impl ModelFile {
 
     /// Whether `path` is named as a model, or starts as one does.
     pub fn is_at(path: &Path) -> bool {
-        let mut start = [0; MAGIC.len()];
-        let mut read = || std::fs::File::open(path)?.read_exact(&mut start);
-        path.extension()
-            .is_some_and(|ending| ending.eq_ignore_ascii_case("cgm"))
-            || (path.is_file() && read().is_ok() && start == MAGIC)
-    }
-
-    /// Fails now, and not after training, if `path` cannot be written or holds something else.
-    pub fn check_destination(path: &Path) -> Result<()> {
-        crate::save::check_kind(path, "a model", crate::save::own::is_model)?;
-        crate::save::check_kind(path, "a model but a monitor", |path| {
-            !Self::load(path).is_ok_and(|file| file.is_monitor())
-        })?;
-        crate::save::check_writable(path)
+        crate::save::own::is_named_or_starts(path, "cgm", &MAGIC)
     }
 
     /// Writes the file, all at once or not at all.

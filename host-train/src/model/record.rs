@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 /// How a model was trained and how it scored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Record {
     /// The seed of every random choice.
     pub seed: u64,
@@ -34,6 +35,7 @@ pub struct Record {
 
 /// How training stood after some steps. Both errors are mean relative errors.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Checkpoint {
     /// The steps taken.
     pub step: usize,

@@ -8,6 +8,7 @@ use crate::cloud::{Cloud, Narrowed};
 use crate::error::{Context, Result, bail, ensure};
 use crate::model::ModelFile;
 use crate::prepare;
+use crate::progress::Task;
 use cloudgap_core::Bounds;
 use cloudgap_core::model::Model;
 use cloudgap_core::monitor::learn::{self, Source};
@@ -26,6 +27,7 @@ const HEADROOM: usize = 2;
 
 /// A monitor, and what its own normal frames make of it.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Calibrated {
     /// The monitor's file.
     pub file: ModelFile,
@@ -93,7 +95,9 @@ pub fn calibrate(
     options: &Options,
 ) -> Result<Calibrated> {
     options.rule.check()?;
-    let mut clouds = clouds.into_iter().enumerate().peekable();
+    let task = Task::start("calibrating", 0);
+    let counted = |cloud| task.advance(1).and(cloud);
+    let mut clouds = clouds.into_iter().map(counted).enumerate().peekable();
     let is_blank = |cloud: &Cloud| {
         let prepared = prepare::prepare(&options.recipe, cloud, &vec![0.0; cloud.dims()]);
         let viewed = prepared.and_then(|prepared| Ok(prepared.view().map(drop)?));
@@ -111,12 +115,14 @@ pub fn calibrate(
     let first = first.collect::<Result<Vec<_>>>()?;
     ensure!(
         !first.is_empty(),
-        "no frame has a point: check the sensor, and any `range`"
+        Empty: "no frame has a point: check the sensor, and any `range`"
     );
-    let (settings, model) = options.settle(&first)?;
-    let rival = options.for_flicker().filter(|_| model.is_some());
-    let rival = rival.map(|rival| rival.settle(&first)).transpose()?;
-    let rival = rival.map(|(settings, _)| settings);
+    let (settings, model) = options.resolve(&first)?;
+    let alternative = options.for_flicker().filter(|_| model.is_some());
+    let alternative = alternative
+        .map(|alternative| alternative.resolve(&first))
+        .transpose()?;
+    let alternative = alternative.map(|(settings, _)| settings);
     let model = model.as_ref().map(ModelFile::model);
     let mut feed = Feed::new(&settings)?;
     let mut clouds = (empty..).zip(first.into_iter().map(Ok)).chain(clouds);
@@ -159,7 +165,8 @@ pub fn calibrate(
         waiting.remove(most_typical(&settings, model, &waiting)?).1
     };
 
-    let mut rival = rival.and_then(|settings| Draft::new(settings, None, &reference).ok());
+    let mut alternative =
+        alternative.and_then(|settings| Draft::new(settings, None, &reference).ok());
     let draft = Draft::new(settings, model.map(Source::Carried), &reference);
     let mut draft = draft.context("the reference")?;
     let (mut places, mut counts) = (Vec::new(), Counts::NONE);
@@ -178,14 +185,14 @@ pub fn calibrate(
             break;
         }
         places.extend(waiting.iter().map(|(place, _)| *place));
-        if let Some(rival) = &mut rival {
-            rival.sample(&mut waiting.clone())?;
+        if let Some(alternative) = &mut alternative {
+            alternative.sample(&mut waiting.clone())?;
         }
         draft.sample(&mut waiting)?;
         for (_, frame) in waiting.drain(..).filter(|(_, frame)| frame.len() > 0) {
             counts.add(frame.len());
         }
-        rival.take_if(|_| counts.are_steady());
+        alternative.take_if(|_| counts.are_steady());
     }
     let found = draft.distances.iter().filter(|x| !x.is_nan()).count();
     empty += draft.distances.len() - found;
@@ -197,9 +204,9 @@ pub fn calibrate(
         draft.finish()
     };
     let (mut file, mut distances) = finish(draft)?;
-    if let Some(rival) = rival.filter(|_| counts.flicker()) {
+    if let Some(alternative) = alternative.filter(|_| counts.flicker()) {
         let threshold = |file: &ModelFile| file.monitor().map(|monitor| monitor.noise().threshold);
-        let learned = finish(rival)?;
+        let learned = finish(alternative)?;
         if threshold(&learned.0)? <= MOST_THRESHOLD * threshold(&file)? {
             (file, distances) = learned;
         }

@@ -1,22 +1,22 @@
 //! Telling when a sensor's returns come and go.
 //!
-//! W1 counts a lost return as mass that crosses the scene, which drowns a small object. A Hausdorff
-//! percentile passes over it.
+//! W1 counts a lost return as mass that crosses the scene, which hides a small object. A Hausdorff
+//! percentile ignores it.
 
 /// The Hausdorff percentile for such frames.
 pub const PERCENTILE: f32 = 98.0;
 
-/// With fewer points, that percentile passes over none.
+/// With fewer points, that percentile ignores none.
 const LEAST_POINTS: f64 = 50.0;
 
-/// Frames whose sizes deviate by more than this share, as a radar's do, do not repeat their returns.
+/// Frames whose sizes deviate by more than this fraction, as a radar's do, do not repeat their returns.
 const MOST_DEVIATION: f64 = 0.1;
 
 /// Flicker that so many frames have not shown is too rare to raise a threshold.
 const ENOUGH_FRAMES: u64 = 256;
 
 /// A shift of the whole scene must pass either method's threshold. So the percentile, though it is
-/// far keener on small objects, is taken only if its threshold is at most this many times W1's.
+/// far more sensitive to small objects, is taken only if its threshold is at most this many times W1's.
 pub const MOST_THRESHOLD: f32 = 2.0;
 
 /// The sizes of a log's frames.

@@ -16,19 +16,27 @@
 mod calibrate;
 mod feed;
 mod flicker;
+mod frames;
 mod length;
+mod note;
 mod options;
+#[cfg(feature = "device")]
+mod replay;
 mod watch;
 
 pub use calibrate::{Calibrated, calibrate};
-pub use feed::narrow;
+pub use frames::{Frame, Frames};
+pub use note::Note;
 pub use options::Options;
+#[cfg(feature = "device")]
+pub use replay::Replay;
 pub use watch::{Reading, Watcher, position};
 
+use crate::compare::Step;
 use crate::error::{Context, Result};
 use crate::model::ModelFile;
 use cloudgap_core::model;
-use cloudgap_core::monitor::{Error, Method, Monitor};
+use cloudgap_core::monitor::{Error, Method, Monitor, Settings};
 use std::path::Path;
 
 /// The most values in a sliding window, or in a reference: 128 MiB.
@@ -59,12 +67,32 @@ pub fn method_name(method: Method) -> &'static str {
     }
 }
 
-/// The frames that firmware's buffers are sized for, unless it says: the window or the recipe's
-/// limit. A monitor that has neither gets twice its reference.
+/// The frame size that firmware's buffers have by default: the sliding window, or the preprocessing's
+/// limit on points. A monitor that has neither gets twice its reference.
 pub fn usual_points(monitor: &Monitor) -> usize {
     let settings = monitor.settings();
     let limit = settings.window.or(settings.recipe.points);
     limit.map_or(2 * monitor.reference().rows(), |points| {
         points.get() as usize
     })
+}
+
+/// The names of the preprocessing steps and the trimming that a monitor's distances come after.
+pub fn steps(settings: &Settings) -> Vec<String> {
+    let part = match settings.metric {
+        cloudgap_core::Metric::Hausdorff => {
+            Step::Percentile((1e4 * settings.share).round() / 100.0)
+        }
+        _ => Step::Share(settings.share),
+    };
+    let mut steps = crate::prepare::step_names(&settings.recipe);
+    steps.extend((settings.share < 1.0).then(|| part.to_string()));
+    steps
+}
+
+/// The [`steps`] of a frame that has too few points to be reduced.
+pub fn steps_within_limit(settings: &Settings) -> Vec<String> {
+    let mut unlimited = *settings;
+    unlimited.recipe.points = None;
+    steps(&unlimited)
 }

@@ -1,11 +1,10 @@
-//! What to calibrate. The fields are the command line's flags, and messages name them so.
+//! The choices for a monitor, and the settings that they lead to.
 
 use super::flicker;
-use crate::compare::{self};
 use crate::error::{Result, bail, ensure};
 use crate::model::ModelFile;
 use crate::solve::limits;
-use crate::{Cloud, prepare};
+use crate::{Cloud, compare, prepare};
 use cloudgap_core::monitor::{Method, Rule, Settings};
 use cloudgap_core::prepare::Recipe;
 use cloudgap_core::productnet::{Frame, builtin};
@@ -22,13 +21,13 @@ pub struct Options {
     pub metric: Option<Metric>,
     /// A ProductNet or a GPW map, which the monitor then carries.
     pub model: Option<ModelFile>,
-    /// The share of the mass to move.
+    /// The fraction of the mass to move.
     pub share: Option<f32>,
     /// The percentile that Hausdorff takes in place of the farthest point.
     pub percentile: Option<f32>,
     /// A solver's interval's width, over its upper end.
     pub tolerance: Option<f32>,
-    /// The most pivots or sweeps for a frame.
+    /// The most pivots or iterations for a frame.
     pub max_iterations: Option<u32>,
     /// The steps that every frame takes first.
     pub recipe: Recipe,
@@ -40,11 +39,13 @@ pub struct Options {
     pub window: Option<NonZeroU32>,
     /// What frames are compared with. By default it is the most typical of the first few.
     pub reference: Option<Cloud>,
+    #[doc(hidden)]
+    pub _non_exhaustive: (),
 }
 
 impl Options {
     /// The settings and the model for frames like these `first` ones, of which there is at least one.
-    pub(super) fn settle(&self, first: &[Cloud]) -> Result<(Settings, Option<ModelFile>)> {
+    pub(super) fn resolve(&self, first: &[Cloud]) -> Result<(Settings, Option<ModelFile>)> {
         let sample = &first[0];
         let (method, metric, model) = self.choose(sample.dims())?;
         let is_hausdorff = metric == Metric::Hausdorff;
@@ -79,7 +80,7 @@ impl Options {
         if model.as_ref().is_some_and(has_centre) {
             ensure!(
                 method == Method::Gpw || origin == [0.0; 4],
-                "a model with a fixed frame cannot serve map coordinates: train it with `frame` own"
+                Options: "a model with a fixed frame cannot serve map coordinates: train it with `frame` own"
             );
             origin = [0.0; 4];
         }
@@ -135,23 +136,17 @@ impl Options {
         use compare::Method as Asked;
         let asked = self.method.unwrap_or(Asked::Auto);
         if let Some(model) = &self.model {
-            let (own, method, metric, model_dims) = match model.is_gpw() {
-                true => (model.gpw()).map(|map| {
-                    (
-                        Asked::Gpw,
-                        Method::Gpw,
-                        map.settings().metric,
-                        map.shape().dims,
-                    )
-                })?,
-                false => (model.productnet()).map(|net| {
-                    (
-                        Asked::ProductNet,
-                        Method::ProductNet,
-                        net.settings().metric,
-                        net.shape().dims,
-                    )
-                })?,
+            let (own, method, (metric, model_dims)) = if model.is_gpw() {
+                let map = model.gpw()?;
+                (
+                    Asked::Gpw,
+                    Method::Gpw,
+                    (map.settings().metric, map.shape().dims),
+                )
+            } else {
+                let net = model.productnet()?;
+                let fits = (net.settings().metric, net.shape().dims);
+                (Asked::ProductNet, Method::ProductNet, fits)
             };
             ensure!(
                 [Asked::Auto, own].contains(&asked),

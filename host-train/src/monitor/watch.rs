@@ -3,18 +3,21 @@
 use super::feed::{self, Feed};
 use crate::cloud::{Cloud, Narrowed};
 use crate::error::Result;
-use cloudgap_core::monitor::{Change, Monitor, Settings, State, Verdict};
+use crate::progress::Task;
+use cloudgap_core::monitor::{Cause, Change, Monitor, Settings, State, Verdict};
 use rayon::prelude::*;
+use std::borrow::Borrow;
 
 /// A monitor part of the way through a log.
 pub struct Watcher<'m> {
-    monitor: Monitor<'m>,
+    pub(super) monitor: Monitor<'m>,
     state: State,
     feed: Feed,
 }
 
 /// What a monitor makes of a frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Reading {
     /// Its distance, and whether the alarm is on.
     pub verdict: Verdict,
@@ -30,7 +33,7 @@ impl<'m> Watcher<'m> {
         monitor.sizes(1)?;
         monitor.judge(&mut State::new(), None)?;
         Ok(Self {
-            // The feed subtracts the origin, before map coordinates are narrowed.
+            // The feed subtracts the origin, before map coordinates are converted to `f32`.
             monitor: monitor.with_origin(monitor.settings().origin),
             state: State::new(),
             feed: Feed::new(monitor.settings())?,
@@ -38,14 +41,21 @@ impl<'m> Watcher<'m> {
     }
 
     /// Judges the log's next clouds, on all cores. One that is an error leaves the alarm as it was.
-    pub fn watch(&mut self, clouds: &[Cloud]) -> Vec<Result<Reading>> {
-        let batches = clouds.chunks(self.feed.batch());
-        batches
-            .flat_map(|clouds| self.watch_batch(clouds))
-            .collect()
+    /// If the work is cancelled, the remaining clouds have that error.
+    pub fn watch(&mut self, clouds: &[impl Borrow<Cloud>]) -> Vec<Result<Reading>> {
+        let clouds: Vec<&Cloud> = clouds.iter().map(Borrow::borrow).collect();
+        let (mut readings, task) = (Vec::new(), Task::start("watching", 0));
+        for batch in clouds.chunks(self.feed.batch()) {
+            if let Err(cancelled) = task.advance(batch.len()) {
+                readings.resize(clouds.len(), Err(cancelled));
+                break;
+            }
+            readings.extend(self.watch_batch(batch));
+        }
+        readings
     }
 
-    fn watch_batch(&mut self, clouds: &[Cloud]) -> Vec<Result<Reading>> {
+    fn watch_batch(&mut self, clouds: &[&Cloud]) -> Vec<Result<Reading>> {
         let monitor = &self.monitor;
         let frames: Vec<_> = clouds.iter().map(|cloud| self.feed.next(cloud)).collect();
         let measure = |memory: &mut Vec<_>, frame: Result<Option<Narrowed>>| {
@@ -60,17 +70,13 @@ impl<'m> Watcher<'m> {
         let judged: Vec<Result<_>> = measured.into_iter().map(judge).collect();
         let locate = |memory: &mut Vec<_>, judged: Result<Option<(Verdict, Narrowed)>>| {
             let Some((verdict, frame)) = judged? else {
-                return Ok(Reading::FILLING);
+                return Ok(Reading::new(None, None));
             };
             let mut change = None;
             if verdict.alarm.is_some() && verdict.gap.is_some() {
                 change = Some(monitor.locate(frame.view()?, feed::fit(monitor, &frame, memory)?)?);
             }
-            Ok(Reading {
-                verdict,
-                filling: false,
-                change,
-            })
+            Ok(Reading::new(Some(verdict), change))
         };
         let mut readings: Vec<_> = judged.into_par_iter().map_init(Vec::new, locate).collect();
         let Settings {
@@ -94,17 +100,25 @@ impl<'m> Watcher<'m> {
 }
 
 impl Reading {
-    /// The reading while a sliding window fills.
-    pub const FILLING: Self = Self {
-        verdict: Verdict {
-            gap: None,
-            over: false,
-            alarm: None,
-            drift: 0.0,
-        },
-        filling: true,
-        change: None,
-    };
+    /// There is no verdict while a sliding window fills.
+    pub(super) fn new(verdict: Option<Verdict>, change: Option<Change>) -> Self {
+        Self {
+            verdict: verdict.unwrap_or(Verdict {
+                gap: None,
+                over: false,
+                alarm: None,
+                drift: 0.0,
+            }),
+            filling: verdict.is_none(),
+            change: verdict.and(change),
+        }
+    }
+
+    /// The `change`, unless this is a normal frame that is only waiting for the alarm to clear.
+    pub fn difference(&self) -> Option<Change> {
+        let differs = self.verdict.over || self.verdict.alarm == Some(Cause::Drift);
+        self.change.filter(|_| differs)
+    }
 }
 
 /// A [`Reading`]'s position in the log's own coordinates, as the recipe left them.

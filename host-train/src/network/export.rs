@@ -11,6 +11,7 @@ use cloudgap_core::productnet::{Frame, Settings};
 /// How a model's weights are stored and computed with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Precision {
     /// 16-bit integers: half the flash, the fastest, and the same bits on every processor
     #[default]

@@ -9,6 +9,7 @@ use rand::{SeedableRng, rngs::ChaCha8Rng};
 /// Which network to train.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Arch {
     /// A ProductNet with the laws of a distance built in
     #[default]
@@ -24,6 +25,7 @@ pub enum Arch {
 /// A named trade between a network's cost and its error.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Preset {
     /// Sketches in 64 KB of flash and 4 KB of RAM
     Small,

@@ -22,25 +22,21 @@ pub use sheet::sheet;
 pub use timeline::Timeline;
 
 use crate::error::Result;
-use crate::save::{self, own};
+use crate::save::{self, Contents};
 use std::path::Path;
 
 /// A finished figure.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Figure {
     /// The SVG document. It can also stand inside HTML.
     pub svg: String,
 }
 
 impl Figure {
-    /// Refuses a file that holds anything but an earlier figure.
-    pub fn check_destination(path: &Path) -> Result<()> {
-        save::check_kind(path, "a figure", own::is_figure)
-    }
-
     /// Writes the file, all at once or not at all. It replaces only an earlier figure.
     pub fn save(&self, path: &Path) -> Result<()> {
-        Self::check_destination(path)?;
+        Contents::Figure.check_destination(path)?;
         save::replace(path, |file| Ok(file.write_all(self.svg.as_bytes())?))
     }
 }

@@ -4,6 +4,9 @@
 //! with the earlier file's permissions. On Linux it has no name until it is whole.
 
 pub mod own;
+mod targets;
+
+pub use targets::{Contents, Targets, file_of, has_extension};
 
 use crate::error::{Context, Result, bail, ensure};
 use atomic_write_file::AtomicWriteFile;
@@ -59,7 +62,7 @@ impl Staged {
 /// Fails now, and not after long work, if `path` cannot be written.
 pub fn check_writable(path: &Path) -> Result<()> {
     let name = path.display();
-    ensure!(!path.is_dir(), "{name} is a folder: name a file");
+    ensure!(!path.is_dir(), Options: "{name} is a folder: name a file");
     if !is_device(path) {
         draft_for(path).with_context(|| cannot_write(path))?;
     }
@@ -70,7 +73,7 @@ pub fn check_writable(path: &Path) -> Result<()> {
 pub fn check_kind(path: &Path, kind: &str, is_kind: impl Fn(&Path) -> bool) -> Result<()> {
     ensure!(
         !has_content(path) || is_kind(path),
-        "{} exists and is not {kind}, and cloudgap replaces only its own unchanged output: name \
+        Options: "{} exists and is not {kind}, and cloudgap replaces only its own unchanged output: name \
          another file, or move that one",
         path.display()
     );
@@ -78,12 +81,12 @@ pub fn check_kind(path: &Path, kind: &str, is_kind: impl Fn(&Path) -> bool) -> R
 }
 
 /// Whether writing to `path` would lose anything.
-pub fn has_content(path: &Path) -> bool {
+pub(crate) fn has_content(path: &Path) -> bool {
     (path.metadata()).is_ok_and(|file| file.is_file() && file.len() > 0)
 }
 
 /// Whether `path` is something like `/dev/stdout`, which is written to and never replaced.
-pub fn is_device(path: &Path) -> bool {
+fn is_device(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| !file.is_file())
 }
 
@@ -94,7 +97,7 @@ pub fn create_folder(folder: &Path) -> Result<()> {
 
 /// The one name of the file that `path` leads to, even if that file is yet to be made. Renaming
 /// over a link would cut the link.
-pub fn resolve(path: &Path) -> Result<PathBuf> {
+pub(crate) fn resolve(path: &Path) -> Result<PathBuf> {
     let ends_as_folder = path.to_string_lossy().ends_with(std::path::is_separator);
     ensure!(!ends_as_folder, "that names a folder: name a file");
     let mut path = path.to_owned();

@@ -21,7 +21,7 @@ pub fn seal(mut bytes: Vec<u8>) -> Vec<u8> {
 }
 
 /// As [`seal`], for text.
-pub fn seal_text(text: String) -> String {
+pub(crate) fn seal_text(text: String) -> String {
     String::from_utf8(seal(text.into())).expect("only digits changed")
 }
 
@@ -51,23 +51,28 @@ fn starts_with(path: &Path, start: &[u8]) -> bool {
     read.is_ok() && found == start
 }
 
+/// Whether it has this `extension`, or is a file that starts with `magic`.
+pub(crate) fn is_named_or_starts(path: &Path, extension: &str, magic: &[u8]) -> bool {
+    super::has_extension(path, extension) || (path.is_file() && starts_with(path, magic))
+}
+
 /// Whether it is unchanged text whose first words are `banner`.
 pub fn is_text(path: &Path, banner: &str) -> bool {
     intact(path, banner.as_bytes()).is_some()
 }
 
 /// Whether it is a model or a monitor, even a damaged one. Other programs use the ending too.
-pub fn is_model(path: &Path) -> bool {
+pub(super) fn is_model(path: &Path) -> bool {
     starts_with(path, &model::MAGIC)
 }
 
 /// Whether it is a gallery, even a damaged one.
-pub fn is_gallery(path: &Path) -> bool {
+pub(super) fn is_gallery(path: &Path) -> bool {
     starts_with(path, &gallery::MAGIC)
 }
 
 /// Whether it is an SVG with a figure's opening lines, and then only a figure's kinds of marks.
-pub fn is_figure(path: &Path) -> bool {
+pub(super) fn is_figure(path: &Path) -> bool {
     let check = || {
         let bytes = intact(path, b"<svg xmlns=\"http://www.w3.org/2000/svg\" width=")?;
         let text = str::from_utf8(&bytes).ok()?;
@@ -92,7 +97,7 @@ pub fn is_figure(path: &Path) -> bool {
 }
 
 /// Whether it is a PLY of residuals: one with their header, and vertices of their size.
-pub fn is_residuals(path: &Path) -> bool {
+pub(super) fn is_residuals(path: &Path) -> bool {
     const START: &[u8] = b"ply\nformat binary_little_endian 1.0\ncomment change is coloured from ";
     const END: &[u8] = b"property float scalar_dz\nend_header\n";
     const VERTEX_BYTES: usize = 43;
@@ -109,7 +114,7 @@ pub fn is_residuals(path: &Path) -> bool {
 
 /// Whether it is a matrix, to the byte as `matrix` would write it. Neither of its formats has
 /// comments that every reader skips.
-pub fn is_matrix(path: &Path) -> bool {
+pub(super) fn is_matrix(path: &Path) -> bool {
     read::is_matrix(path) && (is_array(path) == Some(true) || is_table(path) == Some(true))
 }
 

@@ -21,6 +21,7 @@ const THICKNESS: f32 = 0.02;
 /// A distribution of pairs of clouds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Synthetic {
     /// The paper's: two centred Gaussians, each with a random covariance of rank 5.
     Gaussians,

@@ -7,6 +7,7 @@ use dfdx::prelude::*;
 /// What trains a network. Labels and transport plans always come from the CPU.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Hardware {
     /// This computer's cores
     #[default]
@@ -57,7 +58,7 @@ mod gpu {
     use cudarc::driver::result;
     use dfdx::tensor::Cuda;
 
-    const REMEDY: &str = "`hardware` cuda found no card that it can use: check that `nvidia-smi` \
+    const REMEDY: &str = "`hardware` cuda found no GPU that it can use: check that `nvidia-smi` \
                           lists one, or leave `hardware` out to train on the CPU";
 
     /// dfdx panics where there is no driver or no GPU, so the driver is asked first.

@@ -7,3 +7,4 @@ mod desk;
 mod golden;
 mod integers;
 mod labels;
+mod library;

@@ -12,6 +12,10 @@ struct Terminal;
 
 impl Progress for Terminal {
     fn advance(&self, report: Report) -> ControlFlow<()> {
+        // Work of unknown length reads a stream, whose own output a bar would disturb.
+        if report.total == 0 {
+            return ControlFlow::Continue(());
+        }
         let mut held = held();
         let bar = held.get_or_insert_with(|| {
             let template = "{prefix:>10} {bar:30} {pos}/{len}, {eta} left {msg}";

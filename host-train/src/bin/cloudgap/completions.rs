@@ -1,11 +1,11 @@
 //! `cloudgap completions`: tab completion for a shell.
 
 use super::output::Stdout;
+use crate::status::Status;
 use clap::CommandFactory;
 use clap_complete::Shell;
 use cloudgap::error::Result;
 use std::io::Write;
-use std::process::ExitCode;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,7 +21,7 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: Args) -> Result<Status> {
     // Gathered first, since the generator panics on a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(
@@ -31,5 +31,5 @@ pub fn run(args: Args) -> Result<ExitCode> {
         &mut script,
     );
     Stdout.write_all(&script)?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Success)
 }

@@ -1,14 +1,14 @@
 //! `cloudgap demo`: the whole job on simulated scans.
 
-use super::model_report::ModelReport;
 use super::output::Output;
+use crate::report::model::ModelReport;
+use crate::status::Status;
 use cloudgap::error::{Context, Result};
 use cloudgap::eval;
-use cloudgap::model::ModelFile;
 use cloudgap::network::Preset;
 use cloudgap::pairs::{Corpus, Kind, Sampler};
 use cloudgap::progress::Task;
-use cloudgap::save::own;
+use cloudgap::save::{Contents, Targets, own};
 use cloudgap::simulate::{Building, Lidar};
 use cloudgap::train::productnet::{Options, train};
 use cloudgap::{Cloud, save};
@@ -19,7 +19,6 @@ use serde::Serialize;
 use std::fmt;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 const BUILDINGS: usize = 20;
 const SCANS_PER_BUILDING: usize = 150;
@@ -73,7 +72,7 @@ struct Pair {
     upper: f32,
 }
 
-pub fn run(args: Args, output: Output) -> Result<ExitCode> {
+pub fn run(args: Args, output: Output) -> Result<Status> {
     let (model_path, scans_path) = (args.out.join("rooms.cgm"), args.out.join("scans.csv"));
     // Users' own files are likely to have these names.
     let is_demo = own::is_text(&scans_path, BANNER);
@@ -82,7 +81,10 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
             .context("choose another --out")?;
     }
     save::create_folder(&args.out)?;
-    ModelFile::check_destination(&model_path)?;
+    Targets::new(
+        &[("--out", Some(&model_path), Contents::Model)],
+        None::<&Path>,
+    )?;
     let rng = &mut ChaCha8Rng::seed_from_u64(args.seed);
     let mut drive = || Lidar::default().drive(&Building::random(rng), SCANS_PER_BUILDING, rng);
 
@@ -124,7 +126,7 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
         error: eval::evaluate(&net, &unseen, 1000, args.seed)?.scores[0].error,
         pairs,
     })?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Success)
 }
 
 fn save_scans(path: &Path, scans: &[Cloud]) -> Result<()> {

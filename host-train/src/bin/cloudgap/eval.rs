@@ -2,16 +2,16 @@
 
 use super::input::InputArgs;
 use super::output::Output;
-use super::targets::Targets;
-use super::{gpw_report, model_report};
+use crate::report;
+use crate::status::Status;
 use cloudgap::error::{Result, ensure};
 use cloudgap::model::{ModelFile, Sizes};
 use cloudgap::pairs::Corpus;
+use cloudgap::save::{Contents, Targets};
 use cloudgap::{eval, gpw, plot};
 use serde::Serialize;
 use std::fmt;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -58,10 +58,13 @@ struct Report<'a, S> {
     text: (f32, String),
 }
 
-pub fn run(args: Args, output: Output) -> Result<ExitCode> {
+pub fn run(args: Args, output: Output) -> Result<Status> {
     let file = ModelFile::load(&args.model)?;
     let inputs = args.set.iter().chain([&args.model]);
-    Targets::new(&[("--plot", args.plot.as_deref(), &["svg"])], inputs)?;
+    Targets::new(
+        &[("--plot", args.plot.as_deref(), Contents::Figure)],
+        inputs,
+    )?;
     let read = |dims, trained_at: Option<Sizes>| {
         let sizes = args.points.or(trained_at);
         let corpus = super::corpus::read(&args.set, &args.input, Some(dims), sizes, args.seed)?;
@@ -76,7 +79,10 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
         let trained_at = gpw::Record::of(&map).and_then(|record| record.subsampled);
         let corpus = read(map.shape().dims, trained_at)?;
         let scores = gpw::evaluate(map, &corpus, args.pairs as usize, args.seed)?;
-        let text = (scores[0].error, gpw_report::ScoreTable(&scores).to_string());
+        let text = (
+            scores[0].error,
+            report::gpw::ScoreTable(&scores).to_string(),
+        );
         output.print(&Report::new(&args, &corpus, &scores, text))?;
     } else {
         let (net, record) = (file.productnet()?, file.record());
@@ -88,11 +94,11 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
             plot::sheet(&args.model.to_string_lossy(), &history, &evaluation).save(path)?;
         }
         let scores = evaluation.scores;
-        let table = model_report::ScoreTable(&scores).to_string();
+        let table = report::model::ScoreTable(&scores).to_string();
         let text = (scores[0].error, table);
         output.print(&Report::new(&args, &corpus, &scores, text))?;
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Success)
 }
 
 impl<'a, S> Report<'a, S> {
@@ -110,7 +116,7 @@ impl<'a, S> Report<'a, S> {
 
 impl<S> fmt::Display for Report<'_, S> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let sizes = model_report::subsampling_note(self.subsampled);
+        let sizes = report::model::subsampling_note(self.subsampled);
         let (model, clouds, (error, table)) = (&self.model, self.clouds, &self.text);
         write!(
             f,

@@ -1,18 +1,13 @@
 //! `cloudgap export`: a stored file as source for firmware.
 
 use super::output::Output;
-use cloudgap::error::{Result, ensure};
-use cloudgap::export::{self, CSource};
-use cloudgap::gallery::GalleryFile;
-use cloudgap::model::ModelFile;
-use cloudgap_core::gallery::Gallery;
-use cloudgap_core::monitor::{Monitor, Needs};
-use cloudgap_core::transport::exact;
+use crate::status::Status;
+use cloudgap::error::Result;
+use cloudgap::export::{Options, Stored, export};
 use serde::Serialize;
 use std::fmt;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,44 +34,6 @@ pub struct Args {
     name: Option<PathBuf>,
 }
 
-enum Stored<'a> {
-    Model(&'a ModelFile),
-    Gallery(Box<Gallery<'a>>),
-    Monitor(Box<Monitor<'a>>),
-}
-
-impl Stored<'_> {
-    /// Refuses to size buffers for clouds that the exact solver would then turn down, or for less
-    /// than a monitor's own frames.
-    fn check_points(&self, points: usize) -> Result<()> {
-        let half = exact::MAX_POINTS / 2;
-        let (left, most) = match self {
-            Self::Model(model) if model.is_gpw() => (points, half),
-            Self::Model(_) => return Ok(()),
-            Self::Gallery(gallery) => (gallery.settings().recipe.most_left(points), half),
-            Self::Monitor(monitor) => {
-                let sizes = monitor.sizes(points)?;
-                let least = (monitor.settings().window)
-                    .map_or(sizes.reference_points, |window| window.get() as usize);
-                ensure!(
-                    sizes.frame_points >= monitor.sizes(least)?.frame_points,
-                    "its own frames have {least} points: leave --points out, or calibrate with it"
-                );
-                if !matches!(sizes.needs, Needs::Exact | Needs::Gpw(_)) {
-                    return Ok(());
-                }
-                let room = exact::MAX_POINTS.saturating_sub(sizes.reference_points);
-                (sizes.frame_points, room)
-            }
-        };
-        ensure!(
-            left <= most,
-            "its solver takes clouds of at most {most} points: lower --points"
-        );
-        Ok(())
-    }
-}
-
 #[derive(Serialize)]
 struct Written {
     file: String,
@@ -88,56 +45,24 @@ impl fmt::Display for Written {
     }
 }
 
-pub fn run(args: Args, output: Output) -> Result<ExitCode> {
-    let name = export::identifier(args.name.as_ref().unwrap_or(&args.file));
-    let points = args.points.map(|points| points.get() as usize);
-    let (gallery, model);
-    let stored = if GalleryFile::is_at(&args.file) {
-        gallery = GalleryFile::load(&args.file)?;
-        Stored::Gallery(Box::new(gallery.gallery()))
-    } else {
-        model = ModelFile::load(&args.file)?;
-        match model.is_monitor() {
-            true => Stored::Monitor(Box::new(model.monitor()?)),
-            false => Stored::Model(&model),
-        }
+pub fn run(args: Args, output: Output) -> Result<Status> {
+    let options = Options {
+        rust: args.rust,
+        c: args.c,
+        points: args.points.map(|points| points.get() as usize),
+        ..Options::default()
     };
-    ensure!(
-        points.is_none() || args.c.is_some() || !matches!(stored, Stored::Model(_)),
-        "this Rust module gives its sizes for any number of points: leave --points out"
-    );
-    if let Some(points) = points {
-        stored.check_points(points)?;
-    }
-    if let (Stored::Monitor(monitor), None) = (&stored, points)
-        && let settings = monitor.settings()
-        && settings.window.or(settings.recipe.points).is_none()
-    {
+    let name = args.name.as_ref().unwrap_or(&args.file);
+    let exported = export(&Stored::load(&args.file)?, name, &options)?;
+    if let Some(points) = exported.assumed_points {
         eprintln!(
-            "note: this monitor does not know how large its frames are, so the workspace is for {} \
-             points and a larger frame is an error: give --points, or calibrate again",
-            cloudgap::monitor::usual_points(monitor)
+            "note: this monitor does not know how large its frames are, so the workspace is for \
+             {points} points and a larger frame is an error: give --points, or calibrate again"
         );
     }
-    let mut paths = Vec::new();
-    if let Some(folder) = &args.rust {
-        paths.push(match &stored {
-            Stored::Model(model) => export::rust(model, folder, &name),
-            Stored::Gallery(gallery) => export::gallery_rust(gallery, points, folder, &name),
-            Stored::Monitor(monitor) => export::monitor_rust(monitor, points, folder, &name),
-        }?);
-    }
-    if let Some(folder) = &args.c {
-        let source = match &stored {
-            Stored::Model(model) => CSource::model(model, points),
-            Stored::Gallery(gallery) => CSource::gallery(gallery, points),
-            Stored::Monitor(monitor) => CSource::monitor(monitor, points),
-        };
-        paths.extend(source?.write(folder, &name)?);
-    }
-    for path in paths {
+    for path in exported.paths {
         let file = path.display().to_string();
         output.print(&Written { file })?;
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Success)
 }

@@ -1,11 +1,13 @@
 //! `cloudgap info`: what a file holds.
 
-use super::gallery_report::GalleryReport;
-use super::gpw_report::MapReport;
 use super::input::InputArgs;
-use super::model_report::ModelReport;
-use super::monitor_report::MonitorReport;
 use super::output::Output;
+use crate::report::Rows;
+use crate::report::gallery::GalleryReport;
+use crate::report::gpw::MapReport;
+use crate::report::model::ModelReport;
+use crate::report::monitor::MonitorReport;
+use crate::status::Status;
 use cloudgap::error::{Context, Result};
 use cloudgap::gallery::GalleryFile;
 use cloudgap::model::ModelFile;
@@ -14,7 +16,6 @@ use cloudgap::text::{abridged, column_names};
 use serde::Serialize;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,7 +36,7 @@ pub struct Args {
     input: InputArgs,
 }
 
-pub fn run(args: Args, output: Output) -> Result<ExitCode> {
+pub fn run(args: Args, output: Output) -> Result<Status> {
     let options = read::Options {
         surface_points: None,
         ignore_frame: true,
@@ -51,15 +52,13 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
                 model => output.print(&ModelReport::new(file, &model)?)?,
             }
         } else if GalleryFile::is_at(file) {
-            output.print(&GalleryReport::new(
-                file,
-                &GalleryFile::load(file)?.gallery(),
-            ))?;
+            let stored = GalleryFile::load(file)?;
+            output.print(&GalleryReport::new(file, &stored.gallery()))?;
         } else {
             output.print(&describe_clouds(file, &options)?)?;
         }
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Success)
 }
 
 #[derive(Serialize)]
@@ -101,55 +100,32 @@ fn describe_clouds(spec: &Path, options: &read::Options) -> Result<Report> {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let summary = &self.summary;
-        writeln!(f, "{}", self.file)?;
-        let mut row = |name: &str, value: String| writeln!(f, "  {name:<9} {value}");
-        if let Some(format) = self.format {
-            row("format", format.to_string())?;
-        }
+        let mut rows = Rows::under(&self.file);
+        rows.each("format", self.format);
         if self.files > 1 || self.skipped > 0 {
-            row(
-                "files",
-                format!("{} read, {} skipped", self.files, self.skipped),
-            )?;
+            let files = format!("{} read, {} skipped", self.files, self.skipped);
+            rows.add("files", files);
         }
         if summary.clouds > 1 {
-            let Summary {
-                clouds,
-                fewest_points,
-                most_points,
-                empty,
-                ..
-            } = summary;
-            row(
-                "clouds",
-                format!("{clouds}, of {fewest_points} to {most_points} points; {empty} empty"),
-            )?;
+            let (count, empty) = (summary.clouds, summary.empty);
+            let sizes = format!("{} to {}", summary.fewest_points, summary.most_points);
+            let clouds = format!("{count}, of {sizes} points; {empty} empty");
+            rows.add("clouds", clouds);
         }
-        row("points", summary.points.to_string())?;
-        row("dropped", summary.dropped.to_string())?;
-        if let Some(triangles) = self.triangles {
-            row(
-                "triangles",
-                format!("{triangles}; other commands sample their surface"),
-            )?;
-        }
-        row("dims", summary.dims.to_string())?;
+        rows.add("points", summary.points);
+        rows.add("dropped", summary.dropped);
+        let triangles = |count| format!("{count}; other commands sample their surface");
+        rows.each("triangles", self.triangles.map(triangles));
+        rows.add("dims", summary.dims);
         if !self.columns.is_empty() {
-            row("columns", column_names(&self.columns))?;
+            rows.add("columns", column_names(&self.columns));
         }
-        if summary.weighted {
-            row("weighted", "yes".to_owned())?;
-        }
-        for (name, point) in [
-            ("centroid", &summary.centroid),
-            ("min", &summary.min),
-            ("max", &summary.max),
-        ] {
-            if let Some(point) = point {
-                row(name, abridged(point.iter().map(|&value| coordinate(value))))?;
-            }
-        }
-        Ok(())
+        rows.each("weighted", summary.weighted.then_some("yes"));
+        let point = |point: &Vec<f64>| abridged(point.iter().map(|&value| coordinate(value)));
+        rows.each("centroid", summary.centroid.as_ref().map(point));
+        rows.each("min", summary.min.as_ref().map(point));
+        rows.each("max", summary.max.as_ref().map(point));
+        f.write_str(&rows.text)
     }
 }
 

@@ -10,83 +10,49 @@ use std::path::PathBuf;
 
 /// How to read clouds.
 #[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Input")]
 pub struct InputArgs {
     /// Coordinates to read: names, numbers from 0, or runs such as 0..3 [default: x,y,z]
-    #[arg(
-        long,
-        value_name = "LIST",
-        value_delimiter = ',',
-        help_heading = "Input"
-    )]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
     columns: Vec<String>,
     /// Match coordinates by their places alone, whatever the files call them
-    #[arg(long, help_heading = "Input", hide_short_help = true)]
+    #[arg(long, hide_short_help = true)]
     ignore_names: bool,
     /// Take coordinates as they are stored, whatever ROS frame or coordinate system the files name
-    #[arg(long, help_heading = "Input", hide_short_help = true)]
+    #[arg(long, hide_short_help = true)]
     ignore_frame: bool,
     /// Keep repeated points at the origin, and a LAS file's withheld and noise points
-    #[arg(long, help_heading = "Input", hide_short_help = true)]
+    #[arg(long, hide_short_help = true)]
     keep_invalid: bool,
     /// The column that holds the points' weights [default: a table's `weight`]
-    #[arg(
-        long,
-        value_name = "COLUMN",
-        help_heading = "Input",
-        hide_short_help = true
-    )]
+    #[arg(long, value_name = "COLUMN", hide_short_help = true)]
     weight_column: Option<String>,
     /// The column that says which cloud a row is in [default: a table's `frame`]
-    #[arg(
-        long,
-        value_name = "COLUMN",
-        help_heading = "Input",
-        hide_short_help = true
-    )]
+    #[arg(long, value_name = "COLUMN", hide_short_help = true)]
     frame_column: Option<String>,
     /// Cut one long table into clouds of N rows
-    #[arg(
-        long,
-        value_name = "N",
-        conflicts_with = "frame_column",
-        help_heading = "Input"
-    )]
+    #[arg(long, value_name = "N", conflicts_with = "frame_column")]
     window: Option<NonZeroUsize>,
     /// The topic to read from a bag that has several
-    #[arg(long, help_heading = "Input")]
+    #[arg(long)]
     topic: Option<String>,
     /// The array to read from an .npz that has several [default: points]
-    #[arg(
-        long,
-        value_name = "NAME",
-        help_heading = "Input",
-        hide_short_help = true
-    )]
+    #[arg(long, value_name = "NAME", hide_short_help = true)]
     array: Option<String>,
     /// Points to sample from a mesh's surface
-    #[arg(long, value_name = "N", default_value_t = read::SURFACE_POINTS, help_heading = "Input")]
+    #[arg(long, value_name = "N", default_value_t = read::SURFACE_POINTS)]
     surface_points: NonZeroUsize,
     /// Take a mesh's stored vertices, and not its surface
-    #[arg(long, conflicts_with = "surface_points", help_heading = "Input")]
+    #[arg(long, conflicts_with = "surface_points")]
     vertices: bool,
     /// The files' format, where neither their names nor their first bytes tell
-    #[arg(
-        long,
-        value_name = "FORMAT",
-        help_heading = "Input",
-        hide_short_help = true
-    )]
+    #[arg(long, value_name = "FORMAT", hide_short_help = true)]
     input_format: Option<Format>,
     /// What separates a table's cells [default: detected]
-    #[arg(long, help_heading = "Input", hide_short_help = true)]
+    #[arg(long, hide_short_help = true)]
     delimiter: Option<Delimiter>,
     /// A table's decimal mark [default: detected]
-    #[arg(
-        long,
-        value_name = "MARK",
-        help_heading = "Input",
-        hide_short_help = true
-    )]
+    #[arg(long, value_name = "MARK", hide_short_help = true)]
     decimal: Option<Decimal>,
 }
 
@@ -107,24 +73,24 @@ impl InputArgs {
             format: self.input_format,
             delimiter: self.delimiter,
             decimal: self.decimal,
+            ..Default::default()
         }
     }
 }
 
 /// Opens a set, and says how many files of its folders are left out.
 pub fn open_set(specs: &[PathBuf], options: &read::Options) -> Result<read::Set> {
-    let set = read::set(specs, options)?;
-    if set.skipped() > 0 {
-        eprintln!(
-            "note: left out files that are not clouds: {}",
-            set.skipped()
-        );
-    }
-    Ok(set)
+    read::set(specs, options).inspect(note_skipped)
 }
 
-/// The names of some coordinates, unless they are just axes. They are shown so that a column of
-/// times or numbers is not taken for a coordinate unseen.
+pub fn note_skipped(set: &read::Set) {
+    if let count @ 1.. = set.skipped() {
+        eprintln!("note: left out files that are not clouds: {count}");
+    }
+}
+
+/// The names of some coordinates, unless they are just axes. They are shown so that the user notices
+/// if a column of times or row numbers was read as a coordinate.
 pub fn notable_columns(names: &[String]) -> Option<String> {
     let is_axis = |name: &String| ["x", "y", "z"].contains(&&*name.to_lowercase());
     (!names.iter().all(is_axis)).then(|| column_names(names))

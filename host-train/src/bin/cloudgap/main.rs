@@ -13,33 +13,28 @@ mod demo;
 mod device;
 mod enrol;
 mod eval;
-mod experiments;
 mod export;
-mod gallery_report;
-mod gpw_report;
 mod info;
 mod input;
 mod labels;
 mod matrix;
 mod method;
-mod model_report;
-mod monitor_report;
 mod output;
 mod prepare;
+mod report;
 mod reproduce;
 mod search;
 mod status;
-mod targets;
 #[cfg(test)]
 mod tests;
 mod train;
 mod values;
 mod watch;
 
-use crate::output::spelled;
 use clap::{Parser, Subcommand};
 use cloudgap::error::{Context, Result};
-use output::Output;
+use output::{Output, spelled};
+use status::Status;
 use std::process::ExitCode;
 
 /// Compare point clouds, and train models that compare them on a microcontroller.
@@ -80,17 +75,17 @@ fn main() -> ExitCode {
     std::hint::black_box(&mut Vec::<u8>::new())
         .try_reserve(30 << 20)
         .ok();
-    match bar::show(|| run(Cli::parse())) {
+    ExitCode::from(match bar::show(|| run(Cli::parse())) {
         Ok(status) => status,
-        Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) if output::is_closed_pipe(&error) => Status::Success,
         Err(error) => {
             eprintln!("error: {}", spelled(&error));
-            status::Status::Trouble.into()
+            Status::Trouble
         }
-    }
+    })
 }
 
-fn run(cli: Cli) -> Result<ExitCode> {
+fn run(cli: Cli) -> Result<Status> {
     if let Some(threads) = cli.threads {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.into());
         pool.build_global()

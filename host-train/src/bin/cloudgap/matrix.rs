@@ -3,16 +3,16 @@
 use super::input::{InputArgs, notable_columns};
 use super::method::MethodArgs;
 use super::output::{Output, Stdout};
-use super::targets::{Targets, has_extension};
+use crate::status::Status;
 use cloudgap::compare::{Comparer, Matrix, Summary};
 use cloudgap::error::Result;
+use cloudgap::save::{Contents, Targets, has_extension};
 use cloudgap::text::rounded;
 use cloudgap::{plot, read, save};
 use serde::Serialize;
 use std::fmt;
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,19 +40,16 @@ pub struct Args {
     input: InputArgs,
 }
 
-pub fn run(args: Args, output: Output) -> Result<ExitCode> {
+pub fn run(args: Args, output: Output) -> Result<Status> {
     let options = args.method.options()?;
     let comparer = Comparer::new(&options)?;
     let targets = Targets::new(
         &[
-            ("--output", args.output.as_deref(), &["csv", "npy"]),
-            ("--plot", args.plot.as_deref(), &["svg"]),
+            ("--output", args.output.as_deref(), Contents::Matrix),
+            ("--plot", args.plot.as_deref(), Contents::Figure),
         ],
         args.set.iter().chain(&args.method.model),
     )?;
-    if let Some(path) = &args.output {
-        save::check_kind(path, "a matrix", save::own::is_matrix)?;
-    }
     let (mut set, mut columns) = (read::set(&args.set, &args.input.options())?, None);
     let matrix = comparer.matrix(set.by_ref().map(|entry| {
         let entry = entry?;
@@ -82,7 +79,7 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
         print_rows(&matrix, output)?;
         eprint!("{report}");
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Success)
 }
 
 fn print_rows(matrix: &Matrix, output: Output) -> Result<()> {

@@ -26,13 +26,13 @@ pub struct MethodArgs {
     /// Stop when the proven interval's width over its upper end is this small
     #[arg(long, value_name = "R", allow_negative_numbers = true)]
     tolerance: Option<f32>,
-    /// Stop after this many pivots or sweeps; the bounds still hold
+    /// Stop after this many pivots or Sinkhorn iterations; the bounds still hold
     #[arg(long, value_name = "N")]
     max_iterations: Option<u32>,
     /// Sinkhorn's regularisation: a distance for w1, its square for w2 [default: from the data]
     #[arg(long, value_name = "E", allow_negative_numbers = true)]
     epsilon: Option<f32>,
-    /// Move only the cheapest share of the mass, such as 0.95, to pass over ghosts and occlusion
+    /// Move only the cheapest fraction of the mass, such as 0.95, to ignore outliers and occlusion
     #[arg(long, value_name = "S", allow_negative_numbers = true)]
     share: Option<f32>,
     /// For hausdorff: take this percentile, such as 95, in place of the farthest point
@@ -85,11 +85,10 @@ impl MethodArgs {
             arch: self.arch,
             standardise: self.standardise,
             hardware: self.device,
-            threshold: None,
-            yaw: false,
             recipe: self.prepare.recipe(None)?,
             points: self.points,
             seed: self.seed,
+            ..Options::default()
         })
     }
 }

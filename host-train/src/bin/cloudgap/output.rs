@@ -80,3 +80,11 @@ pub fn spelled(error: &cloudgap::Error) -> String {
         option => format!("--{}", option.replace('_', "-")),
     })
 }
+
+/// Prints one of the library's notes on stderr, with its options spelled as flags.
+pub fn note(level: &str, note: impl Display) {
+    eprintln!(
+        "{level}: {}",
+        spelled(&cloudgap::Error::new(Kind::Data, note))
+    );
+}

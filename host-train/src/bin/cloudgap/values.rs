@@ -6,9 +6,10 @@ use cloudgap_core::gallery::MAX_POINTS;
 use std::num::NonZeroU32;
 
 /// Parses `--effort`.
-pub fn effort(text: &str) -> Result<f64> {
-    let effort = text.trim().parse()?;
-    train::check_effort(effort).map(|()| effort)
+pub fn effort(text: &str) -> Result<f64, String> {
+    let check = |effort| train::check_effort(effort).map(|()| effort);
+    let effort = text.trim().parse().map_err(Into::into).and_then(check);
+    effort.map_err(|error| crate::output::spelled(&error))
 }
 
 /// Parses a `--points` that is one size, where other commands also take a range.

@@ -157,6 +157,7 @@ pub fn fit_pair(clouds: [&Narrowed; 2], options: &Options) -> Result<Map> {
 
 /// A model, and how it did.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Trained {
     /// The file.
     pub file: ModelFile,

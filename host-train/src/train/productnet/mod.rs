@@ -36,6 +36,7 @@ const MANY_DIMS: usize = 16;
 /// Where a network measures points from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Frame {
     /// Each cloud's mean and spread: any position and any unit work
     #[default]
@@ -88,6 +89,7 @@ impl Default for Options {
 
 /// A model, and how it did on clouds that it did not learn from.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Trained {
     /// The file.
     pub file: ModelFile,
@@ -97,7 +99,7 @@ pub struct Trained {
     pub evaluation: Evaluation,
 }
 
-/// Trains a ProductNet on a corpus, with progress bars where stderr is a terminal.
+/// Trains a ProductNet on a corpus. It reports its [`progress`].
 pub fn train(corpus: &Corpus, options: &Options) -> Result<Trained> {
     Dataset::new(corpus, options)?.train(options)
 }

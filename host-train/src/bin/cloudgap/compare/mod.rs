@@ -7,13 +7,13 @@ pub mod report;
 use super::input::InputArgs;
 use super::method::MethodArgs;
 use super::output::Output;
-use super::targets::{Targets, file_of};
+use crate::status::Status;
 use cloudgap::compare::{Comparer, Comparison, Options, PairList, Side};
 use cloudgap::error::{Context, Result, bail, ensure};
+use cloudgap::save::{Contents, Targets, file_of};
 use cloudgap::{Cloud, plot, read, save};
 use report::Report;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,7 +22,7 @@ Examples:
   cloudgap compare home.pcd here.pcd --threshold 0.25      status 1 for a change
   cloudgap compare old.las new.las --residuals change.ply --plot change.svg
   cloudgap compare a.csv b.csv --metric w2 --method sinkhorn --tolerance 0.05
-  cloudgap compare a.pcd b.pcd --share 0.95                pass over ghost points
+  cloudgap compare a.pcd b.pcd --share 0.95                ignore outliers
   cloudgap compare a.pcd b.pcd --metric hausdorff --percentile 95
   cloudgap compare a.csv b.csv --method gpw --latent 4 --standardise --plot why.svg
   cloudgap compare --pairs list.csv > distances.csv
@@ -46,7 +46,7 @@ pub struct Args {
     /// Ask whether the distance is above this; on large clouds, stop once the bounds decide
     #[arg(long, value_name = "DISTANCE", allow_negative_numbers = true)]
     threshold: Option<f64>,
-    /// Turn the first cloud about the z axis until it is nearest the second, and give the angle
+    /// Rotate the first cloud about the z axis until it is nearest the second, and give the angle
     #[arg(long, conflicts_with_all = ["pairs", "threshold", "residuals", "plot", "noise_floor"])]
     yaw: bool,
     /// Also estimate how far each cloud would be from another random sample of the same scene
@@ -67,7 +67,7 @@ pub struct Args {
     input: InputArgs,
 }
 
-pub fn run(args: Args, output: Output) -> Result<ExitCode> {
+pub fn run(args: Args, output: Output) -> Result<Status> {
     let options = Options {
         threshold: args.threshold,
         yaw: args.yaw,
@@ -76,13 +76,10 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
     let comparer = Comparer::new(&options)?;
     let reading = args.input.options();
     match (&args.pairs, &args.a, &args.b) {
-        (Some(path), ..) => pairs::run(
-            &comparer,
-            &options,
-            (path, &PairList::read(path)?),
-            &reading,
-            output,
-        ),
+        (Some(path), ..) => {
+            let list = PairList::read(path)?;
+            pairs::run(&comparer, &options, (path, &list), &reading, output)
+        }
         (None, Some(a), Some(b)) => compare_two(&comparer, [a, b], &args, output),
         _ => bail!("name two clouds, or a list with --pairs"),
     }
@@ -93,15 +90,17 @@ fn compare_two(
     specs: [&Path; 2],
     args: &Args,
     output: Output,
-) -> Result<ExitCode> {
-    let outputs: [(_, _, &[_]); 2] = [
-        ("--residuals", args.residuals.as_deref(), &["ply"]),
-        ("--plot", args.plot.as_deref(), &["svg"]),
+) -> Result<Status> {
+    let outputs = [
+        (
+            "--residuals",
+            args.residuals.as_deref(),
+            Contents::Residuals,
+        ),
+        ("--plot", args.plot.as_deref(), Contents::Figure),
     ];
-    Targets::new(
-        &outputs,
-        specs.into_iter().chain(args.method.model.as_deref()),
-    )?;
+    let inputs = specs.into_iter().chain(args.method.model.as_deref());
+    Targets::new(&outputs, inputs)?;
     let [a, b] = read_both(specs, &args.input.options())?;
     let names = specs.map(|spec| spec.to_string_lossy());
     let names = [&*names[0], &*names[1]];
@@ -109,7 +108,7 @@ fn compare_two(
         true => explain_and_draw(comparer, [&a, &b], names, args)?,
         false => (compare_and_draw(comparer, [&a, &b], names, args)?, None),
     };
-    let status = report::status(&result).into();
+    let status = report::status(&result);
     let mut report = Report::new(names[0], names[1], &result);
     (report.columns, report.features) = (a.columns(), features);
     if args.noise_floor {

@@ -1,8 +1,7 @@
 //! `compare --pairs`: a line for each row of the list, as CSV or JSON.
 
 use super::report::{self, Report};
-use crate::output::spelled;
-use crate::output::{Output, Stdout};
+use crate::output::{Output, Stdout, spelled};
 use crate::status::Status;
 use cloudgap::compare::{Comparer, Comparison, Options, PairList, Row, Step};
 use cloudgap::error::Result;
@@ -11,7 +10,6 @@ use cloudgap::{progress, read};
 use serde_json::json;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
-use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 /// Lines that come faster than this are written together.
@@ -23,7 +21,7 @@ pub fn run(
     (path, list): (&Path, &PairList),
     reading: &read::Options,
     output: Output,
-) -> Result<ExitCode> {
+) -> Result<Status> {
     let table = Table {
         likely: comparer.is_learned(),
         verdict: options.threshold.is_some(),
@@ -68,7 +66,7 @@ pub fn run(
         Ok(())
     });
     let printed = printed.and_then(|()| Ok(out.flush()?));
-    report::keep_status(printed, status.into())
+    report::keep_status(printed, status)
 }
 
 fn write_json(

@@ -3,13 +3,13 @@
 use super::features::Feature;
 use crate::input::notable_columns;
 use crate::output::is_closed_pipe;
+use crate::report::Rows;
 use crate::status::Status;
 use cloudgap::compare::{Comparison, Verdict};
 use cloudgap::error::Result;
 use cloudgap::text::{interval, number, rounded};
 use serde::Serialize;
 use std::fmt;
-use std::process::ExitCode;
 
 #[derive(Serialize)]
 pub struct Report<'a> {
@@ -47,7 +47,7 @@ pub fn status(result: &Comparison) -> Status {
 }
 
 /// A change that was found stays one, even if nobody reads the output.
-pub fn keep_status(printed: Result<()>, status: ExitCode) -> Result<ExitCode> {
+pub fn keep_status(printed: Result<()>, status: Status) -> Result<Status> {
     match printed {
         Err(error) if !is_closed_pipe(&error) => Err(error),
         _ => Ok(status),
@@ -57,17 +57,16 @@ pub fn keep_status(printed: Result<()>, status: ExitCode) -> Result<ExitCode> {
 impl fmt::Display for Report<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let result = self.result;
-        let mut row = |name: &str, value: &str| writeln!(f, "{name:<9} {value}");
+        let mut rows = Rows::new();
         if !result.distance.is_nan() {
-            row("distance", &number(result.distance))?;
+            rows.add("distance", number(result.distance));
         }
-        row("proven", &interval(result.lower, result.upper))?;
+        rows.add("proven", interval(result.lower, result.upper));
+        let unknown =
+            "unknown: a cloud is unfamiliar to the model, so trust only the proven bounds";
         match result.likely {
-            Some(likely) if likely.unfamiliar => row(
-                "likely",
-                "unknown: a cloud is unfamiliar to the model, so trust only the proven bounds",
-            )?,
-            Some(likely) => row("likely", &interval(likely.low, likely.high))?,
+            Some(likely) if likely.unfamiliar => rows.add("likely", unknown),
+            Some(likely) => rows.add("likely", interval(likely.low, likely.high)),
             None => {}
         }
         if let Some(floors) = self.noise_floor {
@@ -79,61 +78,39 @@ impl fmt::Display for Report<'_> {
                 }
                 false => " from sampling alone",
             };
-            row("noise", &format!("{a} and {b}{why}"))?;
+            rows.add("noise", format!("{a} and {b}{why}"));
         }
         let metric = result.metric.name();
-        row("method", &format!("{}, {metric}", result.method))?;
-        if let Some(latent) = result.latent {
-            row(
-                "latent",
-                &format!("{latent}-D; the distance there is a lower estimate"),
-            )?;
-        }
+        rows.add("method", format!("{}, {metric}", result.method));
+        let latent = |dims| format!("{dims}-D; the distance there is a lower estimate");
+        rows.each("latent", result.latent.map(latent));
         if let Some(features) = self.features.as_ref().filter(|all| !all.is_empty()) {
             let few: Vec<String> = features.iter().take(5).map(Feature::to_string).collect();
-            row("features", &few.join(", "))?;
+            rows.add("features", few.join(", "));
         }
-        if let Some(yaw) = result.yaw {
-            row(
-                "yaw",
-                &format!("{yaw:.4} rad, which the first cloud was turned by"),
-            )?;
-        }
-        if let Some(epsilon) = result.epsilon {
-            row("epsilon", &number(epsilon))?;
-        }
+        let yaw = |yaw| format!("{yaw:.4} rad, which the first cloud was turned by");
+        rows.each("yaw", result.yaw.map(yaw));
+        rows.each("epsilon", result.epsilon.map(number));
         if result.distance.is_nan() {
-            row(
-                "stopped",
-                "once the bounds decided, before the distance was found",
-            )?;
+            let when = "once the bounds decided, before the distance was found";
+            rows.add("stopped", when);
         } else if !result.converged {
             let work = result.iterations.map(|n| format!(" at iteration {n}"));
             let work = work.unwrap_or_default();
-            row(
-                "stopped",
-                &format!("not converged{work}, so trust only the proven bounds"),
-            )?;
+            let why = format!("not converged{work}, so trust only the proven bounds");
+            rows.add("stopped", why);
         }
         let [a, b] = result.points;
-        row("points", &format!("{a} and {b}"))?;
-        if let Some(names) = notable_columns(self.columns) {
-            row("columns", &names)?;
-        }
+        rows.add("points", format!("{a} and {b}"));
+        rows.each("columns", notable_columns(self.columns));
         if result.dropped != [0, 0] {
             let [a, b] = result.dropped;
-            row(
-                "dropped",
-                &format!("{a} and {b} that were missing or invalid"),
-            )?;
+            let dropped = format!("{a} and {b} that were missing or invalid");
+            rows.add("dropped", dropped);
         }
-        for step in &result.steps {
-            row("step", &step.to_string())?;
-        }
-        match result.verdict {
-            Some(verdict) => row("changed", &in_words(verdict)),
-            None => Ok(()),
-        }
+        rows.each("step", &result.steps);
+        rows.each("changed", result.verdict.map(in_words));
+        f.write_str(&rows.text)
     }
 }
 

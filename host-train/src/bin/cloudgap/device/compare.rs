@@ -6,12 +6,12 @@ use crate::compare::{pairs, read_both};
 use crate::input::InputArgs;
 use crate::method::MethodArgs;
 use crate::output::Output;
+use crate::status::Status;
 use cloudgap::compare::{Comparer, Options, PairList};
 use cloudgap::device::Device;
 use cloudgap::error::{Result, bail};
 use cloudgap::read;
 use std::path::PathBuf;
-use std::process::ExitCode;
 use std::sync::Mutex;
 
 /// Compare two clouds on the device, with the defaults of `compare`
@@ -36,7 +36,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, device: Device, output: Output) -> Result<ExitCode> {
+    pub fn run(self, device: Device, output: Output) -> Result<Status> {
         let options = Options {
             threshold: self.threshold,
             ..self.method.options()?
@@ -62,7 +62,7 @@ impl Args {
                 let result = comparer.compare(&clouds[0], &clouds[1])?;
                 let (a, b) = (a.to_string_lossy(), b.to_string_lossy());
                 let (report, spent) = (Report::new(&a, &b, &result), spent());
-                let status = report::status(&result).into();
+                let status = report::status(&result);
                 report::keep_status(output.print(&Timed { report, spent }), status)?
             }
             _ => bail!("name two clouds, or a list with --pairs"),

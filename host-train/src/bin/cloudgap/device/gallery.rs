@@ -1,14 +1,143 @@
-//! `device list` and `device remove`: the references that a device holds.
+//! The commands for a device's gallery.
 
-use crate::gallery_report::shown;
+use super::{Spent, Timed, for_each};
+use crate::input::{InputArgs, open_set};
+use crate::labels::LabelArgs;
 use crate::output::Output;
+use crate::prepare::PrepareArgs;
+use crate::report::gallery::{GalleryReport, shown};
+use crate::search::{About, Report, SearchArgs};
+use crate::status::Status;
 use cloudgap::device::{Device, Reference};
-use cloudgap::error::{Context, Result, ensure};
-use cloudgap_core::link::GalleryInfo;
+use cloudgap::error::{Result, ensure};
+use cloudgap::gallery::{Options, Removal, device as gallery};
+use cloudgap_core::Metric;
 use serde::Serialize;
-use std::collections::BTreeSet;
 use std::fmt;
-use std::process::ExitCode;
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+/// Save the device's gallery, with what was enrolled there
+#[derive(clap::Args)]
+pub struct Download {
+    /// The gallery to write
+    #[arg(short, long, value_name = "GALLERY")]
+    output: PathBuf,
+    /// Replace the file if it exists
+    #[arg(long)]
+    replace: bool,
+}
+
+impl Download {
+    pub fn run(self, device: &mut Device, output: Output) -> Result<Status> {
+        let file = gallery::download(device, &self.output, self.replace)?;
+        output.print(&GalleryReport::new(&self.output, &file.gallery()))?;
+        Ok(Status::Success)
+    }
+}
+
+/// Add references to the device's gallery, starting one if it has none
+#[derive(clap::Args)]
+pub struct Enrol {
+    /// The references: files, folders, or FILE#A..B
+    #[arg(required = true)]
+    set: Vec<PathBuf>,
+    /// What a new gallery measures [default: w1]
+    #[arg(long, value_parser = crate::method::metric_parser(), ignore_case = true)]
+    metric: Option<Metric>,
+    #[command(flatten)]
+    labels: LabelArgs,
+    #[command(flatten)]
+    prepare: PrepareArgs,
+    /// Reduce a new gallery's references and queries to at most N points
+    #[arg(long, value_name = "N", value_parser = crate::values::gallery_points, help_heading = "Preprocessing")]
+    points: Option<NonZeroU32>,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+impl Enrol {
+    pub fn run(self, device: &mut Device, output: Output) -> Result<Status> {
+        let options = Options {
+            metric: self.metric,
+            recipe: self.prepare.recipe(self.points)?,
+            ..Options::default()
+        };
+        gallery::check(device, &options)?;
+        let has_pipe = self.set.iter().any(|spec| spec.as_os_str() == "-");
+        ensure!(!has_pipe, "`device enrol` reads its set twice: name files");
+        // A device cannot undo its enrolments, so every label is checked first.
+        let labelled = || self.labels.open(&self.set, &self.input);
+        labelled()?.try_for_each(|reference| reference.map(drop))?;
+        for_each(
+            device,
+            labelled()?,
+            |it| &it.name,
+            output,
+            |device, reference| {
+                let (index, usage) = gallery::enrol(device, reference, &options)?;
+                let (cloud, label) = (&*reference.name, &*reference.label);
+                let (report, spent) = (
+                    Enrolled {
+                        cloud,
+                        index,
+                        label,
+                    },
+                    Spent::new(device, usage),
+                );
+                output.mention(&Timed { report, spent })?;
+                Ok(Status::Success)
+            },
+        )
+    }
+}
+
+#[derive(Serialize)]
+struct Enrolled<'a> {
+    cloud: &'a str,
+    index: u32,
+    label: &'a str,
+}
+
+impl fmt::Display for Enrolled<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (cloud, index, label) = (self.cloud, self.index, shown(self.label));
+        write!(f, "{cloud} is reference {index}: {label}")
+    }
+}
+
+/// Find each query's nearest references in the device's gallery
+#[derive(clap::Args)]
+pub struct Search {
+    /// The queries: files, folders, FILE#N or FILE#A..B
+    #[arg(required = true)]
+    set: Vec<PathBuf>,
+    #[command(flatten)]
+    pub search: SearchArgs,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+impl Search {
+    pub fn run(self, device: &mut Device, output: Output) -> Result<Status> {
+        let (held, options) = (gallery::held(device)?, self.search.options());
+        let searcher = gallery::Searcher::new(device, &options)?;
+        let about = About::new(&held.header.settings, held.screened, output);
+        let set = open_set(&self.set, &self.input.options())?;
+        for_each(
+            device,
+            set,
+            |it| &it.name,
+            output,
+            |device, entry| {
+                let searched = searcher.search(device, &entry.cloud)?;
+                let report = Report::new(entry, &searched.answer(), options.yaw, &about);
+                let (status, spent) = (report.status(), Spent::new(device, searched.usage));
+                output.print(&Timed { report, spent }).map(|()| status)
+            },
+        )
+    }
+}
 
 /// Remove references from the device's gallery
 #[derive(clap::Args)]
@@ -21,47 +150,26 @@ pub struct Remove {
     label: Vec<String>,
 }
 
-pub fn held(device: &Device) -> Result<GalleryInfo> {
-    let gallery = device.description().gallery;
-    gallery.context("the device holds no gallery: make one with `device enrol`, or upload one")
-}
-
 impl Remove {
-    /// Prints the references that went.
-    pub fn run(self, device: &mut Device, output: Output) -> Result<ExitCode> {
-        held(device)?;
-        let (references, indices) = (device.references()?, BTreeSet::from_iter(self.indices));
-        for index in &indices {
-            let is_held = references.iter().any(|held| held.index == *index);
-            ensure!(
-                is_held,
-                "the gallery has no reference {index}, so nothing was changed"
-            );
-        }
-        for label in &self.label {
-            let is_held = references.iter().any(|held| held.label == *label);
-            ensure!(
-                is_held,
-                "no reference has the label {label:?}, so nothing was changed"
-            );
-        }
-        let mut unwanted = references;
-        unwanted.retain(|held| indices.contains(&held.index) || self.label.contains(&held.label));
-        (unwanted.iter()).try_for_each(|held| device.remove(held.index))?;
-        print_all(&unwanted, output)
+    pub fn run(self, device: &mut Device, output: Output) -> Result<Status> {
+        let (indices, labels) = (self.indices.into_iter().collect(), self.label);
+        print_all(
+            &gallery::remove(device, &Removal { indices, labels })?,
+            output,
+        )
     }
 }
 
-pub fn list(device: &mut Device, output: Output) -> Result<ExitCode> {
-    held(device)?;
+pub fn list(device: &mut Device, output: Output) -> Result<Status> {
+    gallery::held(device)?;
     print_all(&device.references()?, output)
 }
 
-fn print_all(references: &[Reference], output: Output) -> Result<ExitCode> {
-    for reference in references {
-        output.print(&Row(reference))?;
-    }
-    Ok(ExitCode::SUCCESS)
+fn print_all(references: &[Reference], output: Output) -> Result<Status> {
+    references
+        .iter()
+        .try_for_each(|it| output.print(&Row(it)))?;
+    Ok(Status::Success)
 }
 
 #[derive(Serialize)]

@@ -1,6 +1,8 @@
 //! `device info`: what a device holds.
 
 use crate::output::Output;
+use crate::report::Rows;
+use crate::status::Status;
 use cloudgap::compare::kind_name;
 use cloudgap::device::Device;
 use cloudgap::error::Result;
@@ -9,14 +11,17 @@ use cloudgap_core::link::Description;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 use std::fmt;
-use std::process::ExitCode;
 
 /// The status is 2 if a model failed its self-test.
-pub fn run(device: &Device, output: Output) -> Result<ExitCode> {
+pub fn run(device: &Device, output: Output) -> Result<Status> {
     let description = device.description();
     output.print(&Report(description))?;
     let passed = description.models.iter().all(|model| model.passed);
-    Ok(ExitCode::from(if passed { 0 } else { 2 }))
+    Ok(if passed {
+        Status::Success
+    } else {
+        Status::Trouble
+    })
 }
 
 struct Report<'a>(&'a Description);
@@ -72,20 +77,16 @@ impl Serialize for Report<'_> {
 impl fmt::Display for Report<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let device = self.0;
-        let mut row = |name: &str, value: String| writeln!(f, "{name:<9} {value}");
+        let mut rows = Rows::new();
         let (memory, stack) = (device.memory_bytes, device.peak_stack_bytes);
         let (model_room, gallery_room) = (device.model_room, device.gallery_room);
         if device.emulated {
-            row("board", "emulated, so its times are not a chip's".into())?;
+            rows.add("board", "emulated, so its times are not a chip's");
         }
-        row(
-            "RAM",
-            format!("{memory} bytes for clouds and workspace; {stack} of stack so far"),
-        )?;
-        row(
-            "flash",
-            format!("{model_room} bytes for a model or a monitor, {gallery_room} for a gallery"),
-        )?;
+        let ram = format!("{memory} bytes for clouds and workspace; {stack} of stack so far");
+        rows.add("RAM", ram);
+        let room = format!("for a model or a monitor, {gallery_room} for a gallery");
+        rows.add("flash", format!("{model_room} bytes {room}"));
         for model in &device.models {
             let (kind, metric) = (kind_name(model.kind), model.metric.name());
             let source = if model.uploaded {
@@ -94,39 +95,25 @@ impl fmt::Display for Report<'_> {
                 "embedded"
             };
             let test = if model.passed { "passed" } else { "FAILED" };
-            let (id, dims) = (model.id, model.dims);
-            row(
-                "model",
-                format!(
-                    "{id:08x}: {kind} for {metric} in {dims}-D, {source}; {test} its self-test"
-                ),
-            )?;
+            let what = format!("{:08x}: {kind} for {metric} in {}-D", model.id, model.dims);
+            rows.add("model", format!("{what}, {source}; {test} its self-test"));
         }
         if let Some(gallery) = device.gallery {
             let (count, settings) = (gallery.header.references, gallery.header.settings);
             let (metric, dims, bytes) = (settings.metric.name(), settings.dims, gallery.bytes);
-            row(
-                "gallery",
-                format!("{count} references for {metric} in {dims}-D, in {bytes} bytes"),
-            )?;
-            if gallery.damaged > 0 {
-                row(
-                    "damaged",
-                    format!("at least {} more, which are left out", gallery.damaged),
-                )?;
+            let what = format!("{count} references for {metric} in {dims}-D, in {bytes} bytes");
+            rows.add("gallery", what);
+            if let more @ 1.. = gallery.damaged {
+                let damaged = format!("at least {more} more, which are left out");
+                rows.add("damaged", damaged);
             }
         }
         if let Some(monitor) = device.monitor {
-            let (id, metric) = (monitor.id, monitor.settings.metric.name());
-            let (dims, threshold) = (
-                monitor.settings.dims,
-                cloudgap::text::number(monitor.threshold),
-            );
-            row(
-                "monitor",
-                format!("{id:08x}: {metric} in {dims}-D, with a threshold of {threshold}"),
-            )?;
+            let (metric, dims) = (monitor.settings.metric.name(), monitor.settings.dims);
+            let (id, threshold) = (monitor.id, cloudgap::text::number(monitor.threshold));
+            let what = format!("{id:08x}: {metric} in {dims}-D, with a threshold of {threshold}");
+            rows.add("monitor", what);
         }
-        Ok(())
+        f.write_str(&rows.text)
     }
 }

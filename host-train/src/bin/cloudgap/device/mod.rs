@@ -1,25 +1,21 @@
 //! `cloudgap device`: the other commands' jobs, done by a device over a serial port.
 
 mod compare;
-mod enrol;
-mod files;
 mod gallery;
 mod info;
 mod replay;
-mod search;
 
-use super::input::{InputArgs, open_set};
-use super::output::{Output, is_closed_pipe};
+use super::output::{Output, is_closed_pipe, spelled};
 use super::status::Status;
-use crate::output::spelled;
 use cloudgap::device::Device;
 use cloudgap::error::{Context, Result};
-use cloudgap::read::Entry;
+use cloudgap::export::Stored;
+use cloudgap::gallery::device::{Searcher, upload};
 use cloudgap_core::link::Usage;
+use cloudgap_core::storage::Kind;
 use serde::Serialize;
 use std::fmt;
 use std::path::PathBuf;
-use std::process::ExitCode;
 use std::time::Duration;
 
 const EXAMPLES: &str = "\
@@ -54,29 +50,42 @@ pub struct Args {
 enum Command {
     /// Say what the device holds, after running its self-tests
     Info,
-    Upload(files::Upload),
-    Download(files::Download),
+    /// Send a model, a monitor or a gallery. The device keeps one gallery, and one model or monitor
+    Upload {
+        /// What `train`, `calibrate` or `enrol` wrote
+        file: PathBuf,
+        /// Replace a gallery that has references
+        #[arg(long)]
+        replace: bool,
+    },
+    Download(gallery::Download),
     Compare(compare::Args),
-    Enrol(enrol::Args),
+    Enrol(gallery::Enrol),
     Remove(gallery::Remove),
     /// List the references in the device's gallery
     List,
-    Search(search::Args),
+    Search(gallery::Search),
     #[command(visible_alias = "watch")]
     Replay(replay::Args),
 }
 
-pub fn run(args: Args, output: Output) -> Result<ExitCode> {
+pub fn run(args: Args, output: Output) -> Result<Status> {
     let port = args
         .port
         .context("name the device's serial port with --port")?;
-    if let Command::Search(search) = &args.command {
-        search.check()?;
+    if let Command::Search(args) = &args.command {
+        Searcher::check(&args.search.options())?;
     }
     let mut device = Device::open(&port, args.baud, args.timeout)?;
     match args.command {
         Command::Info => info::run(&device, output),
-        Command::Upload(args) => args.run(&mut device, output),
+        Command::Upload { file, replace } => {
+            match Stored::load(&file)? {
+                Stored::Gallery(file) => upload(&mut device, &file.gallery(), replace)?,
+                Stored::Model(file) => device.upload(Kind::Model, file.bytes())?,
+            }
+            info::run(&device, output)
+        }
         Command::Download(args) => args.run(&mut device, output),
         Command::Compare(args) => args.run(device, output),
         Command::Enrol(args) => args.run(&mut device, output),
@@ -93,17 +102,18 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
         .ok_or("give a positive number of seconds")
 }
 
-/// Gives each cloud of a set, and its place, to `work`, which says how it ended. A
-/// cloud that fails is reported and passed over, unless the link itself has failed.
-fn for_each(
+/// Gives each cloud of a set to `work`, which says how it ended. A cloud that fails is reported and
+/// skipped, unless the link itself has failed.
+fn for_each<T>(
     device: &mut Device,
-    (set, input): (&[PathBuf], &InputArgs),
+    set: impl Iterator<Item = Result<T>>,
+    name: fn(&T) -> &String,
     output: Output,
-    mut work: impl FnMut(&mut Device, usize, &Entry) -> Result<Status>,
-) -> Result<ExitCode> {
+    mut work: impl FnMut(&mut Device, &T) -> Result<Status>,
+) -> Result<Status> {
     let mut status = Status::Success;
-    for (place, entry) in open_set(set, &input.options())?.enumerate() {
-        let done = entry.and_then(|entry| work(device, place, &entry).context(entry.name));
+    for entry in set {
+        let done = entry.and_then(|entry| work(device, &entry).context(name(&entry)));
         match done {
             Ok(ended) => status = status.max(ended),
             Err(error) if is_closed_pipe(&error) => break,
@@ -120,7 +130,7 @@ fn for_each(
     if !output.json {
         eprintln!("at most: {}", Spent::new(device, device.peak()));
     }
-    Ok(ExitCode::from(status))
+    Ok(status)
 }
 
 /// What some work took on the device.

@@ -4,8 +4,8 @@ mod gpw;
 mod productnet;
 
 use super::output::Output;
+use crate::status::Status;
 use cloudgap::error::Result;
-use std::process::ExitCode;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,14 +22,14 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Paper {
-    Productnet(productnet::Args),
-    Gpw(gpw::Args),
+    Productnet(productnet::command::Args),
+    Gpw(gpw::command::Args),
 }
 
-pub fn run(args: Args, output: Output) -> Result<ExitCode> {
+pub fn run(args: Args, output: Output) -> Result<Status> {
     match args.paper {
-        Paper::Productnet(args) => productnet::run(args, output)?,
-        Paper::Gpw(args) => gpw::run(args, output)?,
+        Paper::Productnet(args) => productnet::command::run(args, output)?,
+        Paper::Gpw(args) => gpw::command::run(args, output)?,
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Success)
 }

@@ -7,18 +7,14 @@ pub use flags::SearchArgs;
 pub use report::{About, Report};
 
 use super::input::{InputArgs, open_set};
-use super::output::{Output, is_closed_pipe};
+use super::output::{Output, is_closed_pipe, note, spelled};
 use super::status::Status;
-use crate::output::spelled;
-use cloudgap::error::{Context, Result, ensure};
+use cloudgap::error::{Kind, Result, error};
 use cloudgap::gallery::{GalleryFile, Searcher};
 use cloudgap::model::ModelFile;
 use cloudgap::read;
-use cloudgap_core::gallery::Gallery;
-use cloudgap_core::productnet::{ProductNet, builtin};
 use rayon::prelude::*;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -47,37 +43,16 @@ pub struct Args {
     input: InputArgs,
 }
 
-pub fn run(args: Args, output: Output) -> Result<ExitCode> {
+pub fn run(args: Args, output: Output) -> Result<Status> {
     let file = GalleryFile::load(&args.gallery)?;
-    let model = args.model.as_deref().map(ModelFile::load).transpose()?;
-    let mut gallery = file.gallery();
-    if let Some(model) = &model {
-        let refused = "`cloudgap enrol -o GALLERY --model FILE` changes a gallery's model";
-        gallery = gallery.with_model(model.productnet()?).context(refused)?;
-    } else if gallery.net().is_none() && gallery.header().model.is_some() {
-        let settings = gallery.settings();
-        let built_in =
-            builtin::find(settings.metric, settings.dims.into()).map(ProductNet::from_bytes);
-        match built_in
-            .transpose()?
-            .and_then(|net| gallery.with_model(net).ok())
-        {
-            Some(screened) => gallery = screened,
-            None => eprintln!(
-                "note: the gallery does not carry its model, so a solver searches alone; --model is faster"
-            ),
-        }
-    }
-    ensure!(
-        !gallery.is_empty(),
-        "{} has no references: enrol some",
-        args.gallery.display()
-    );
-    let searcher = Searcher::new(
-        gallery,
-        args.search.options(gallery.options()),
-        args.search.top,
-    )?;
+    let mut options = args.search.options();
+    options.model = args.model.as_deref().map(ModelFile::load).transpose()?;
+    let searcher = Searcher::with_options(&file, &options).map_err(|error| match error.kind() {
+        Kind::Empty => error!(Empty: "{} has no references: enrol some", args.gallery.display()),
+        _ => error,
+    })?;
+    searcher.note().inspect(|text| note("note", text));
+    let gallery = searcher.gallery();
     let about = About::new(gallery.settings(), gallery.net().is_some(), output);
 
     let (mut set, mut status) = (open_set(&args.set, &args.input.options())?, Status::Success);
@@ -86,16 +61,18 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
         let entries = set.batch();
         if entries.is_empty() {
             if is_undecided {
-                note_coarse(&gallery)?;
+                searcher
+                    .explain_undecided()?
+                    .inspect(|text| note("note", text));
             }
-            return Ok(ExitCode::from(status));
+            return Ok(status);
         }
         let search =
             |entry: Result<read::Entry>| entry.map(|entry| (searcher.search(&entry.cloud), entry));
         for searched in entries.into_par_iter().map(search).collect::<Vec<_>>() {
             let printed = match searched {
                 Ok((Ok(answer), entry)) => {
-                    let report = Report::new(&entry, &answer, args.search.yaw, &about);
+                    let report = Report::new(&entry, &answer, options.yaw, &about);
                     status = status.max(report.status());
                     is_undecided |= !answer.decided;
                     output.print(&report)
@@ -104,11 +81,7 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
                     status = Status::Trouble;
                     eprintln!("error: {}: {}", entry.name, spelled(&error));
                     let line = serde_json::json!({"query": entry.name, "matches": null, "error": spelled(&error)});
-                    if output.json {
-                        output.print(&line)
-                    } else {
-                        Ok(())
-                    }
+                    output.json.then(|| output.print(&line)).unwrap_or(Ok(()))
                 }
                 Err(error) => {
                     status = Status::Trouble;
@@ -117,28 +90,9 @@ pub fn run(args: Args, output: Output) -> Result<ExitCode> {
                 }
             };
             match printed {
-                Err(error) if is_closed_pipe(&error) => return Ok(ExitCode::from(status)),
+                Err(error) if is_closed_pipe(&error) => return Ok(status),
                 printed => printed?,
             }
         }
     }
-}
-
-/// Names the references that leave searches undecided whatever the budget.
-fn note_coarse(gallery: &Gallery) -> Result<()> {
-    let mut points = vec![0.0; gallery.most_points() * usize::from(gallery.settings().dims)];
-    let mut coarse = Vec::new();
-    for reference in gallery.references() {
-        if reference.is_coarse(&mut points)? {
-            coarse.push(reference.index());
-        }
-    }
-    if let Some(first) = coarse.first() {
-        eprintln!(
-            "note: references that lost their shape when they were rounded for storage: {}; the first \
-             is {first}; enrol the clouds again with --replace",
-            coarse.len()
-        );
-    }
-    Ok(())
 }

@@ -1,7 +1,7 @@
 //! One query's matches, in words or as JSON.
 
-use crate::gallery_report::shown;
 use crate::output::Output;
+use crate::report::gallery::shown;
 use crate::status::Status;
 use cloudgap::gallery::Answer;
 use cloudgap::prepare;
@@ -113,13 +113,13 @@ impl fmt::Display for Report<'_> {
         if self.matches.is_empty() {
             return Ok(());
         }
-        let turns = self.matches.iter().any(|row| row.yaw.is_some());
+        let has_yaw = self.matches.iter().any(|row| row.yaw.is_some());
         writeln!(
             f,
             "  {:>7}  {:<12}{}label",
             "index",
             "distance",
-            if turns { "yaw (rad)  " } else { "" }
+            if has_yaw { "yaw (rad)  " } else { "" }
         )?;
         for row in &self.matches {
             let yaw = row

@@ -1,8 +1,8 @@
 //! `cloudgap train gpw`.
 
-use crate::gpw_report::MapReport;
 use crate::input::InputArgs;
 use crate::output::Output;
+use crate::report::gpw::MapReport;
 use cloudgap::error::Result;
 use cloudgap::gpw::Arch;
 use cloudgap::model::Sizes;

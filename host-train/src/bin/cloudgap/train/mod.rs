@@ -1,11 +1,10 @@
 //! `cloudgap train`: from clouds to a model file.
 
 use super::output::Output;
-use super::targets::{ANY_ENDING, Targets};
+use crate::status::Status;
 use cloudgap::error::{Result, ensure};
-use cloudgap::model::ModelFile;
+use cloudgap::save::{Contents, Targets};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 mod gpw;
 mod productnet;
@@ -24,12 +23,12 @@ enum Kind {
     Gpw(gpw::Args),
 }
 
-pub fn run(args: Args, output: Output) -> Result<ExitCode> {
+pub fn run(args: Args, output: Output) -> Result<Status> {
     match args.kind {
         Kind::Productnet(args) => productnet::run(args, output)?,
         Kind::Gpw(args) => gpw::run(args, output)?,
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Success)
 }
 
 /// Where the model goes. An earlier model is replaced only where the user named it.
@@ -45,10 +44,9 @@ fn destination<'a>(
     );
     let path = named.unwrap_or(unnamed);
     let outputs = [
-        ("--output", Some(path), ANY_ENDING),
-        ("--plot", plot, &["svg"]),
+        ("--output", Some(path), Contents::Model),
+        ("--plot", plot, Contents::Figure),
     ];
     Targets::new(&outputs, inputs)?;
-    ModelFile::check_destination(path)?;
     Ok(path.to_owned())
 }

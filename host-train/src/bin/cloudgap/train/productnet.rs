@@ -1,8 +1,8 @@
 //! `cloudgap train productnet`.
 
 use crate::input::InputArgs;
-use crate::model_report::ModelReport;
 use crate::output::Output;
+use crate::report::model::ModelReport;
 use cloudgap::error::{Context, Result, ensure};
 use cloudgap::model::{ModelFile, Sizes};
 use cloudgap::network::{Arch, DeviceBudget, Precision, Preset};
@@ -109,10 +109,10 @@ pub fn run(args: Args, output: Output) -> Result<()> {
         frame: args.frame.unwrap_or_default(),
         precision,
         from,
-        labels: None,
         effort: args.effort,
         hardware: args.device,
         seed: args.seed,
+        ..Options::default()
     };
     let trained = train(&corpus, &options)?;
     trained.file.save(&path)?;

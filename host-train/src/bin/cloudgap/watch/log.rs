@@ -1,18 +1,15 @@
-//! The course of a log: each frame's line, and the counts and status at its end.
+//! Printing a log: each frame's line, and the counts and status at its end.
 
 use super::line::{Line, Place, cause_name};
 use crate::device::Spent;
-use crate::monitor_report::{steps, steps_within_limit};
-use crate::output::spelled;
-use crate::output::{Output, Stdout, is_closed_pipe};
+use crate::output::{Output, Stdout, is_closed_pipe, spelled};
+use crate::status::Status;
 use cloudgap::error::Result;
-use cloudgap::monitor::{self, Reading};
+use cloudgap::monitor::{self, Frame, steps, steps_within_limit};
 use cloudgap::plot::{Figure, Timeline};
-use cloudgap::read::Entry;
 use cloudgap::text::number;
-use cloudgap_core::monitor::{Cause, Error, Settings};
+use cloudgap_core::monitor::{Cause, Settings};
 use std::io::Write;
-use std::process::ExitCode;
 
 /// Prints frames, and counts them.
 pub struct Log {
@@ -66,9 +63,15 @@ impl Log {
         }
     }
 
-    /// Whether a frame has been added.
-    pub fn has_begun(&self) -> bool {
-        self.frames > 0
+    /// Prints frames, and the errors of files that could not be read.
+    pub fn print(&mut self, frames: impl IntoIterator<Item = Result<Frame>>) -> Result<()> {
+        for frame in frames {
+            match frame {
+                Ok(frame) => self.add(frame)?,
+                Err(error) => self.trouble(&error)?,
+            }
+        }
+        self.flush()
     }
 
     /// The distance over time, with its threshold and alarms.
@@ -78,7 +81,7 @@ impl Log {
     }
 
     /// Prints the summary, and gives the status.
-    pub fn finish(self) -> ExitCode {
+    pub fn finish(self) -> Status {
         if !self.output.json && !self.closed {
             eprintln!("{}", self.summary());
         }
@@ -86,21 +89,22 @@ impl Log {
         if self.frames < raise.into() && !self.closed {
             eprintln!("note: an alarm takes {raise} frames in a row, so none was possible");
         }
-        ExitCode::from(match self.troubled {
-            true => 2,
-            false => u8::from(self.alarms > 0),
-        })
+        match (self.troubled, self.alarms) {
+            (true, _) => Status::Trouble,
+            (false, 0) => Status::Success,
+            (false, _) => Status::Changed,
+        }
     }
 
-    pub fn trouble(&mut self, error: &cloudgap::Error) -> Result<()> {
+    fn trouble(&mut self, error: &cloudgap::Error) -> Result<()> {
         self.flush()?;
         self.troubled = true;
-        eprintln!("error: {}", spelled(&error));
+        eprintln!("error: {}", spelled(error));
         Ok(())
     }
 
     /// Prints the lines of the frames that were added. One write for a batch saves a call for each.
-    pub fn flush(&mut self) -> Result<()> {
+    fn flush(&mut self) -> Result<()> {
         let lines = std::mem::take(&mut self.pending);
         match Stdout.write_all(lines.as_bytes()).map_err(Into::into) {
             Err(error) if is_closed_pipe(&error) => self.closed = true,
@@ -109,7 +113,7 @@ impl Log {
         Ok(())
     }
 
-    pub fn add(&mut self, entry: &Entry, reading: Result<Reading>) -> Result<()> {
+    fn add(&mut self, Frame { entry, reading, .. }: Frame) -> Result<()> {
         let before = self.alarm;
         let points = (self.settings.window).map_or(entry.cloud.len(), |all| all.get() as usize);
         let is_reduced = self.settings.recipe.most_left(points) < points;
@@ -118,13 +122,6 @@ impl Log {
         }
         let (reading, error) = match reading {
             Ok(reading) => (Some(reading), None),
-            // Unless its own points are at fault, no later frame would fit either.
-            Err(error)
-                if self.frames == 0
-                    && !matches!(error.cause(), Some(Error::Cloud(_) | Error::Recipe(_))) =>
-            {
-                return Err(error.context(entry.name.clone()));
-            }
             Err(error) => {
                 let message = spelled(&error);
                 self.trouble(&error.context(entry.name.clone()))?;
@@ -134,12 +131,7 @@ impl Log {
         let verdict = reading.map(|reading| reading.verdict);
         let gap = verdict.and_then(|verdict| verdict.gap);
         self.alarm = verdict.map_or(before, |verdict| verdict.alarm);
-        // A normal frame that is waiting for the alarm to clear has nothing to point at.
-        let differs =
-            verdict.is_some_and(|verdict| verdict.over || self.alarm == Some(Cause::Drift));
-        let change = reading
-            .and_then(|reading| reading.change)
-            .filter(|_| differs);
+        let change = reading.and_then(|reading| reading.difference());
         let line = Line {
             frame: self.frames,
             name: &entry.name,

@@ -1,5 +1,6 @@
 //! Describing a model and its scores, for `info`, `train`, `eval` and `demo`.
 
+use super::Rows;
 use cloudgap::error::Result;
 use cloudgap::eval::Score;
 use cloudgap::model::{Cost, ModelFile, Record, Sizes};
@@ -78,7 +79,9 @@ impl fmt::Display for ModelReport {
             self.arch, self.metric, self.dims, self.frame
         );
         let layers = format!("{encoder} a point, {trunk} a cloud, {head} a pair");
-        let mut rows = vec![("model", model), ("layers", layers)];
+        let mut rows = Rows::under(&self.file);
+        rows.add("model", model);
+        rows.add("layers", layers);
         if let Some(record) = &self.record {
             let (labels, clouds) = (record.labels, record.training_clouds);
             let sizes = subsampling_note(record.subsampled);
@@ -88,7 +91,8 @@ impl fmt::Display for ModelReport {
             if precision != "f32" {
                 error += &format!(" ({:.4} before quantising)", record.float_error);
             }
-            rows.extend([("trained", trained), ("error", error)]);
+            rows.add("trained", trained);
+            rows.add("error", error);
         }
         let (model, code) = (cost.flash_bytes, Cost::CODE_BYTES);
         let ram = format!(
@@ -97,32 +101,16 @@ impl fmt::Display for ModelReport {
         );
         let sketch = in_time(self.sketch_200_cycles);
         let sketch = format!("{sketch} for {QUOTED_POINTS} points, {ESTIMATED}");
-        rows.extend([
-            (
-                "flash",
-                format!("{model} bytes, and at most {code} of code"),
-            ),
-            ("RAM", ram),
-            ("sketch", sketch),
-            ("pair", in_time(cost.pair_cycles)),
-        ]);
-        let scores = (!self.scores.is_empty()).then_some(ScoreTable(&self.scores));
-        write_report(f, &self.file, &rows, scores)
+        let flash = format!("{model} bytes, and at most {code} of code");
+        rows.add("flash", flash);
+        rows.add("RAM", ram);
+        rows.add("sketch", sketch);
+        rows.add("pair", in_time(cost.pair_cycles));
+        if !self.scores.is_empty() {
+            rows.text += &format!("\n{}", ScoreTable(&self.scores));
+        }
+        f.write_str(&rows.text)
     }
-}
-
-/// Writes a model file's name, its named rows, and its table of scores if it has one.
-pub fn write_report(
-    f: &mut fmt::Formatter,
-    file: &str,
-    rows: &[(&str, String)],
-    scores: Option<impl fmt::Display>,
-) -> fmt::Result {
-    writeln!(f, "{file}")?;
-    for (name, value) in rows {
-        writeln!(f, "  {name:<9} {value}")?;
-    }
-    scores.map_or(Ok(()), |scores| write!(f, "\n{scores}"))
 }
 
 pub fn subsampling_note(sizes: Option<Sizes>) -> String {

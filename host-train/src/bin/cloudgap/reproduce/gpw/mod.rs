@@ -1,6 +1,7 @@
 //! The four figures of "Efficient Estimates of Optimal Transport via Low-Dimensional Embeddings",
 //! and the cases with a known answer or a curved shape.
 
+pub mod command;
 mod figures;
 
 pub use figures::figures;

@@ -1,6 +1,8 @@
 //! What `info` and `enrol` say about a gallery.
 
-use super::input::notable_columns;
+use super::Rows;
+use crate::input::notable_columns;
+use cloudgap::gallery::Changes;
 use cloudgap::prepare;
 use cloudgap_core::gallery::Gallery;
 use serde::Serialize;
@@ -17,7 +19,7 @@ pub struct GalleryReport<'a> {
     kind: &'static str,
     references: usize,
     #[serde(flatten)]
-    changes: Option<Changes>,
+    pub changes: Option<Changes>,
     dims: u16,
     most_points: usize,
     metric: &'static str,
@@ -33,17 +35,6 @@ pub struct GalleryReport<'a> {
     labels: BTreeMap<&'a str, Vec<u32>>,
 }
 
-#[derive(Serialize)]
-pub struct Changes {
-    pub added: usize,
-    pub removed: usize,
-    /// Clouds that the gallery already had.
-    pub repeated: usize,
-    /// The names of the coordinates that were read.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub columns: Vec<String>,
-}
-
 impl<'a> GalleryReport<'a> {
     pub fn new(path: &Path, gallery: &Gallery<'a>) -> Self {
         let (header, settings) = (gallery.header(), gallery.settings());
@@ -55,11 +46,7 @@ impl<'a> GalleryReport<'a> {
                 .push(reference.index());
         }
         let has_origin = header.origin.iter().any(|&axis| axis != 0.0);
-        let origin =
-            header
-                .origin
-                .into_iter()
-                .take(if has_origin { settings.dims.into() } else { 0 });
+        let origin = header.origin.into_iter().take(settings.dims.into());
         Self {
             file: path.display().to_string(),
             kind: "gallery",
@@ -72,55 +59,32 @@ impl<'a> GalleryReport<'a> {
             carries_model: gallery.net().is_some(),
             steps: prepare::step_names(&settings.recipe),
             threshold: settings.threshold,
-            origin: origin.collect(),
+            origin: origin.filter(|_| has_origin).collect(),
             bytes: gallery.bytes().len(),
             labels,
         }
     }
-
-    pub fn with_changes(self, changes: Changes) -> Self {
-        Self {
-            changes: Some(changes),
-            ..self
-        }
-    }
 }
 
-/// A label for a terminal, which would obey its control characters.
+/// A label with its control characters escaped, since a terminal would obey them.
 pub fn shown(label: &str) -> String {
-    let show = |c: char| {
-        if c.is_control() {
-            c.escape_default().to_string()
-        } else {
-            c.to_string()
-        }
+    let show = |c: char| match c.is_control() {
+        true => c.escape_default().to_string(),
+        false => c.to_string(),
     };
     label.chars().map(show).collect()
 }
 
 impl fmt::Display for GalleryReport<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(f, "{}", self.file)?;
-        let mut row = |name: &str, value: String| writeln!(f, "  {name:<9} {value}");
-        let Self {
-            references,
-            most_points,
-            dims,
-            metric,
-            ..
-        } = self;
-        row(
-            "gallery",
-            format!(
-                "{references} references of up to {most_points} points in {dims}-D, for {metric}"
-            ),
-        )?;
+        let mut rows = Rows::under(&self.file);
+        let size = format!("up to {} points in {}-D", self.most_points, self.dims);
+        let what = format!("{} references of {size}", self.references);
+        rows.add("gallery", format!("{what}, for {}", self.metric));
         if let Some(changes) = &self.changes {
             let Changes { added, removed, .. } = changes;
-            row("changes", format!("{added} added, {removed} removed"))?;
-            if let Some(names) = notable_columns(&changes.columns) {
-                row("columns", names)?;
-            }
+            rows.add("changes", format!("{added} added, {removed} removed"));
+            rows.each("columns", notable_columns(&changes.columns));
         }
         let labels = self.labels.iter().take(SHOWN);
         let mut labels: Vec<_> = labels
@@ -129,22 +93,19 @@ impl fmt::Display for GalleryReport<'_> {
         labels.extend(
             (self.labels.len() > SHOWN).then(|| format!("and {} more", self.labels.len() - SHOWN)),
         );
-        row("labels", labels.join(", "))?;
+        rows.add("labels", labels.join(", "));
         let model = match (&self.model, self.carries_model) {
             (Some(id), true) => format!("{id}, in the file"),
             (Some(id), false) => format!("{id}, not in the file"),
             (None, _) => "none: a solver searches alone".to_owned(),
         };
-        row("model", model)?;
-        for step in &self.steps {
-            row("step", step.clone())?;
-        }
-        if let Some(threshold) = self.threshold {
-            row("threshold", threshold.to_string())?;
-        }
+        rows.add("model", model);
+        rows.each("step", &self.steps);
+        rows.each("threshold", self.threshold);
         if !self.origin.is_empty() {
-            row("origin", format!("{:?}", self.origin))?;
+            rows.add("origin", format!("{:?}", self.origin));
         }
-        row("flash", format!("{} bytes", self.bytes))
+        rows.add("flash", format!("{} bytes", self.bytes));
+        f.write_str(&rows.text)
     }
 }

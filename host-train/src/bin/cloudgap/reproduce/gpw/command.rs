@@ -1,6 +1,6 @@
 //! `cloudgap reproduce gpw`.
 
-use crate::experiments::gpw::{self, Case, Outcome, Spread};
+use super::{Case, Outcome, Spread};
 use crate::output::Output;
 use cloudgap::error::Result;
 use cloudgap::save;
@@ -43,13 +43,13 @@ pub fn run(args: Args, output: Output) -> Result<()> {
         output.mention(&HEAD)?;
     }
     let mut outcomes = Vec::new();
-    for case in gpw::cases(args.points.into()) {
-        for outcome in gpw::run(case, args.runs.into(), args.seed)? {
+    for case in super::cases(args.points.into()) {
+        for outcome in super::run(case, args.runs.into(), args.seed)? {
             output.mention(&Row(&outcome))?;
             outcomes.push(outcome);
         }
     }
-    for (name, figure) in gpw::figures(&outcomes) {
+    for (name, figure) in super::figures(&outcomes) {
         figure.save(&folder.join(name))?;
         eprintln!("wrote {}", folder.join(name).display());
     }

@@ -1,6 +1,6 @@
 //! `cloudgap reproduce productnet`.
 
-use crate::experiments::productnet::{self, Cell, Column, Row, Set};
+use super::{Cell, Column, Row, Set};
 use crate::output::Output;
 use clap::ValueEnum;
 use cloudgap::error::{Result, ensure};
@@ -72,11 +72,11 @@ pub fn run(args: Args, output: Output) -> Result<()> {
             Ok(())
         })?;
     }
-    let tables = productnet::tables(&cells);
+    let tables = super::tables(&cells);
     if !output.json {
         output.mention(&format!("\n{tables}"))?;
     }
-    for (name, figure) in productnet::figures(&cells) {
+    for (name, figure) in super::figures(&cells) {
         figure.save(&args.out.join(&name))?;
         eprintln!("wrote {}", args.out.join(name).display());
     }

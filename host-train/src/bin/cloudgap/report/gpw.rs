@@ -1,8 +1,7 @@
 //! Describing a GPW map and its scores, for `info`, `train` and `eval`.
 
-use super::model_report::{
-    ESTIMATED, in_time, joined, kind_name, subsampling_note, widths, write_report,
-};
+use super::Rows;
+use super::model::{ESTIMATED, in_time, joined, kind_name, subsampling_note, widths};
 use cloudgap::gpw::{Cost, Record, Score};
 use cloudgap_core::Gpw;
 use cloudgap_core::kernel::dense::Activation;
@@ -67,7 +66,9 @@ impl fmt::Display for MapReport {
         };
         let model = format!("GPW for {metric}, from {dims} {features} to {latent}");
         let layers = format!("{}, {}", joined(&self.layers), self.form);
-        let mut rows = vec![("model", model), ("layers", layers)];
+        let mut rows = Rows::under(&self.file);
+        rows.add("model", model);
+        rows.add("layers", layers);
         if let Some(record) = &self.record {
             let (clouds, sizes) = (record.training_clouds, subsampling_note(record.subsampled));
             let scored = match record.validation_clouds {
@@ -75,8 +76,8 @@ impl fmt::Display for MapReport {
                 held => format!("{held} held-out clouds"),
             };
             let keeps = format!("{:.3} of the cost on {scored}", record.kept);
-            rows.push(("trained", format!("on {clouds} clouds{sizes}")));
-            rows.push(("keeps", keeps));
+            rows.add("trained", format!("on {clouds} clouds{sizes}"));
+            rows.add("keeps", keeps);
         }
         let rounding = cloudgap::text::rounded(self.rounding.into(), 2);
         let rounding = format!("takes about {rounding} from the lower bound");
@@ -85,14 +86,14 @@ impl fmt::Display for MapReport {
             cost.window_bytes, cost.readings, cost.workspace_bytes
         );
         let reading = format!("{}, {ESTIMATED}", in_time(cost.reading_cycles));
-        rows.extend([
-            ("rounding", rounding),
-            ("flash", format!("{} bytes, and the code", cost.flash_bytes)),
-            ("RAM", ram),
-            ("reading", reading),
-        ]);
-        let scores = (!self.scores.is_empty()).then_some(ScoreTable(&self.scores));
-        write_report(f, &self.file, &rows, scores)
+        rows.add("rounding", rounding);
+        rows.add("flash", format!("{} bytes, and the code", cost.flash_bytes));
+        rows.add("RAM", ram);
+        rows.add("reading", reading);
+        if !self.scores.is_empty() {
+            rows.text += &format!("\n{}", ScoreTable(&self.scores));
+        }
+        f.write_str(&rows.text)
     }
 }
 

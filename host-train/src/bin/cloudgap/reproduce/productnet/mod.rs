@@ -2,6 +2,7 @@
 //! and a column for each method.
 
 mod baseline;
+pub mod command;
 mod report;
 mod sets;
 mod test_set;

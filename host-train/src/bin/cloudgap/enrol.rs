@@ -1,23 +1,20 @@
 //! `cloudgap enrol`: add references to a gallery, or remove some.
 
-mod change;
-mod open;
-
-use super::gallery_report::{Changes, GalleryReport};
 use super::input::InputArgs;
 use super::labels::LabelArgs;
-use super::output::Output;
+use super::output::{Output, note};
 use super::prepare::PrepareArgs;
-use super::targets::{ANY_ENDING, Targets};
 use super::values;
-use change::Added;
-use cloudgap::error::{Context, Result, ensure};
-use cloudgap::gallery::{self, Draft};
+use crate::report::gallery::GalleryReport;
+use crate::status::Status;
+use cloudgap::error::Result;
+use cloudgap::gallery::{self, Options, Removal, Screening};
+use cloudgap::model::ModelFile;
 use cloudgap::network::Preset;
+use cloudgap::save::{Contents, Targets};
 use cloudgap_core::Metric;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,9 +23,6 @@ Examples:
   cloudgap enrol waves.npz -o waves.cgg --scale 1,1,1,sd=0.3 --points 64 --train
   cloudgap enrol hall.pcd -o rooms.cgg --label hall            add to a gallery
   cloudgap enrol -o rooms.cgg --remove 3,17 --remove-label attic";
-
-/// Above this many points a solve takes a good part of a second.
-const SLOW_POINTS: usize = 2048;
 
 /// Store labelled references in a gallery, or remove some
 #[derive(clap::Args)]
@@ -83,61 +77,40 @@ pub struct Args {
     input: InputArgs,
 }
 
-pub fn run(args: Args, output: Output) -> Result<ExitCode> {
+pub fn run(args: Args, output: Output) -> Result<Status> {
     let path = &args.output;
-    let inputs = args
-        .set
-        .iter()
-        .chain(&args.model)
-        .chain(&args.labels.labels);
-    Targets::new(&[("--output", Some(path), ANY_ENDING)], inputs)?;
-    let _lock = open::lock(path);
-    let mut draft = args.existing()?;
-    let mut removed = 0;
-    if let Some(draft) = &mut draft {
-        removed = args.remove_from(draft)?;
-    } else {
-        let removes = !(args.remove.is_empty() && args.remove_label.is_empty());
-        ensure!(
-            !removes,
-            "there is no gallery {} to remove from",
-            path.display()
-        );
-    }
-    let added = match args.set.is_empty() {
-        true => Added::default(),
-        false => args.add_to(&mut draft)?,
+    let inputs = args.set.iter().chain(&args.model);
+    let inputs = inputs.chain(&args.labels.labels);
+    Targets::new(&[("--output", Some(path), Contents::Gallery)], inputs)?;
+    let (preset, effort) = (args.preset, args.effort);
+    let options = Options {
+        metric: args.metric,
+        recipe: args.prepare.recipe(args.points)?,
+        screening: match &args.model {
+            Some(path) => Screening::Model(ModelFile::load(path)?),
+            None if args.no_model => Screening::None,
+            None if args.train => Screening::Train { preset, effort },
+            None => Screening::Auto,
+        },
+        threshold: args.threshold,
+        replace: args.replace,
+        salvage: args.salvage,
+        remove: Removal {
+            indices: args.remove.into_iter().collect(),
+            labels: args.remove_label,
+        },
+        on_wait: Some(|| {
+            note(
+                "note",
+                "waiting for another `enrol` in the same folder to finish",
+            )
+        }),
+        ..Options::default()
     };
-    let mut draft = draft.context("name the clouds to enrol")?;
-    if let Some(threshold) = args.threshold {
-        draft.set_threshold(Some(threshold).filter(|&limit| limit != f32::INFINITY));
-    }
-    let mut file = draft.finish()?;
-    if args.train {
-        let gallery = file.gallery();
-        let model = gallery::train(&gallery, args.preset, args.effort)?;
-        file = Draft::edit(&gallery, Some(model))?.finish()?;
-    }
-    file.save(path)?;
-
-    let gallery = file.gallery();
-    if added.references > 0 && gallery.most_points() > SLOW_POINTS {
-        eprintln!(
-            "note: searches are slow with references of {} points; --points 256 is usually enough",
-            gallery.most_points()
-        );
-    }
-    if let Some([a, b]) = gallery::look_alikes(gallery.references().map(|held| held.label())) {
-        eprintln!(
-            "note: {a:?} and {b:?} are two labels, though they differ only in case or punctuation"
-        );
-    }
-    let changes = Changes {
-        added: added.references,
-        removed,
-        repeated: added.repeated,
-        columns: added.columns,
-    };
-    output.print(&GalleryReport::new(path, &gallery).with_changes(changes))?;
-    Ok(ExitCode::SUCCESS)
+    let clouds = (!args.set.is_empty()).then(|| args.labels.open(&args.set, &args.input));
+    let enrolled = gallery::enrol(path, clouds.transpose()?.into_iter().flatten(), &options)?;
+    enrolled.notes.iter().for_each(|text| note("note", text));
+    let mut report = GalleryReport::new(path, &enrolled.file.gallery());
+    report.changes = Some(enrolled.changes);
+    output.print(&report).map(|()| Status::Success)
 }

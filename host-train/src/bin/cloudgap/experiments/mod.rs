@@ -1,4 +1,0 @@
-//! The papers' experiments.
-
-pub mod gpw;
-pub mod productnet;
