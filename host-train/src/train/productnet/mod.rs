@@ -2,6 +2,7 @@
 
 mod budget;
 mod calibrate;
+mod choices;
 pub(super) mod examples;
 pub(super) mod fit;
 mod graph;
@@ -14,6 +15,8 @@ pub(super) mod symmetry;
 #[cfg(test)]
 mod tests;
 mod training_set;
+
+pub use choices::Choices;
 
 use crate::error::{Result, ensure};
 use crate::eval::{self, Evaluation, Score};
@@ -155,7 +158,7 @@ impl<'a> Dataset<'a> {
         let mut network = starting_network(corpus, from, options, rng)?;
         ensure!(
             network.metric == *metric,
-            "the dataset was labelled for another metric"
+            Options: "the dataset was labelled for another metric"
         );
         let is_default = network.design == Design::Lawful;
         let precision = if is_default {

@@ -3,12 +3,12 @@
 use crate::input::InputArgs;
 use crate::output::Output;
 use crate::report::model::ModelReport;
-use cloudgap::error::{Context, Result, ensure};
+use cloudgap::error::{Context, Result};
 use cloudgap::model::{ModelFile, Sizes};
 use cloudgap::network::{Arch, DeviceBudget, Precision, Preset};
 use cloudgap::plot;
 use cloudgap::train::Hardware;
-use cloudgap::train::productnet::{Frame, Options, train};
+use cloudgap::train::productnet::{Choices, Frame, Options, train};
 use cloudgap_core::Metric;
 use std::path::PathBuf;
 
@@ -77,43 +77,31 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     args.device.check()?;
     let inputs = args.set.iter().chain(&args.from);
     let path = super::destination(args.output.as_deref(), args.plot.as_deref(), inputs)?;
-    let sized = args.preset.is_some() || args.flash.is_some() || args.cycles.is_some();
-    let shaped = sized || args.frame == Some(Frame::Own) || args.precision == Some(Precision::I16);
-    ensure!(
-        args.arch == Arch::Default || !shaped,
-        "the paper's networks have their own sizes, a fixed frame and f32 weights: leave out --preset, --flash, --cycles, --frame and --precision"
-    );
-    let from = args.from.as_deref().map(ModelFile::load).transpose()?;
-    let net = from.as_ref().map(ModelFile::productnet).transpose()?;
-    let dims = net.map(|net| net.shape().dims);
-    let trained_at = from.as_ref().and_then(|file| file.record()?.subsampled);
-    let sizes = args.points.or(trained_at);
-    let corpus = crate::corpus::read(&args.set, &args.input, dims, sizes, args.seed)?;
-    let was_float = net.is_some_and(|net| !net.is_quantised());
-    let precision = args
-        .precision
-        .or(was_float.then_some(Precision::F32))
-        .unwrap_or_default();
-    let widths = match (args.flash, args.cycles) {
-        (None, None) => args.preset.unwrap_or_default().widths(),
-        (flash_bytes, cycles) => DeviceBudget {
-            flash_bytes,
-            cycles,
-        }
-        .widths(args.metric, corpus.dims(), corpus.most_points(), precision)?,
+    let choices = Choices {
+        preset: args.preset,
+        budget: DeviceBudget {
+            flash_bytes: args.flash,
+            cycles: args.cycles,
+        },
+        frame: args.frame,
+        precision: args.precision,
+        ..Choices::default()
     };
-    let options = Options {
+    choices.check(args.arch)?;
+    let mut options = Options {
         metric: args.metric,
         arch: args.arch,
-        widths,
-        frame: args.frame.unwrap_or_default(),
-        precision,
-        from,
+        from: args.from.as_deref().map(ModelFile::load).transpose()?,
         effort: args.effort,
         hardware: args.device,
         seed: args.seed,
         ..Options::default()
     };
+    let net = options.from.as_ref().map(ModelFile::productnet);
+    let dims = net.transpose()?.map(|net| net.shape().dims);
+    let sizes = args.points.or(options.sizes());
+    let corpus = crate::corpus::read(&args.set, &args.input, dims, sizes, args.seed)?;
+    choices.apply(&mut options, &corpus)?;
     let trained = train(&corpus, &options)?;
     trained.file.save(&path)?;
     if let Some(plot) = &args.plot {
