@@ -122,7 +122,7 @@ fn open(path: &Path, options: &Options, notes: &mut Vec<Note>) -> Result<Option<
             .context("`salvage` keeps what is intact, and `replace` starts afresh")?,
     };
     let gallery = file.gallery();
-    notes.extend((gallery.damaged() > 0).then(|| Note::Damaged(gallery.damaged() as usize)));
+    notes.extend((gallery.damaged() > 0).then(|| Note::Damaged(gallery.damaged())));
     let settings = gallery.settings();
     ensure!(
         options.agree_with(settings),

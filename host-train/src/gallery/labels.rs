@@ -80,16 +80,17 @@ impl Labels {
     /// The labels for the files and folders of `set`.
     pub fn new(labelling: &Labelling, set: &[PathBuf], reading: &read::Options) -> Result<Self> {
         match labelling {
-            Labelling::Same(label) => Ok(Self::same(label)),
-            Labelling::Path(source) => Ok(Self::from_path(*source)),
+            Labelling::Same(label) => Ok(Self(Kind::Same(label.clone()))),
+            Labelling::Path(source) => Ok(Self(Kind::Path(*source))),
             Labelling::Auto => {
                 let is_beside = |spec: &PathBuf| !spec.is_dir() && spec.parent() == set[0].parent();
                 let is_flat = set.iter().all(is_beside);
-                Ok(Self::from_path(if is_flat {
+                let source = if is_flat {
                     Source::File
                 } else {
                     Source::Folder
-                }))
+                };
+                Ok(Self(Kind::Path(source)))
             }
             Labelling::Table(table, column) => {
                 let picks =
@@ -121,19 +122,9 @@ impl Labels {
         })
     }
 
-    /// One label for all.
-    pub fn same(label: &str) -> Self {
-        Self(Kind::Same(label.to_owned()))
-    }
-
-    /// From each cloud's path.
-    pub fn from_path(source: Source) -> Self {
-        Self(Kind::Path(source))
-    }
-
     /// From a table's `column`, by default `label` or `class`. A column `file` says which cloud each
-    /// row is for. Without one, rows are in the set's order. But if the set picks from one file,
-    /// as far as `last_pick`, and the table has a row for that, they are in the file's order.
+    /// row is for. Without one, rows follow the set's order. If the set picks clouds from one file,
+    /// `last_pick` is the highest index among them; a table that reaches it follows the file's order.
     pub fn from_table(path: &Path, column: Option<&str>, last_pick: Option<usize>) -> Result<Self> {
         let read = || parse(&read_text(path)?, column, last_pick);
         read()
@@ -189,10 +180,7 @@ impl Labels {
     /// Refuses rows that are left over after a set of `clouds`, since the rest may be out of step.
     fn check_count(&self, clouds: usize) -> Result<()> {
         match &self.0 {
-            Kind::Rows {
-                labels,
-                by_file: false,
-            } if labels.len() != clouds => bail!(
+            Kind::Rows { labels, by_file } if !by_file && labels.len() != clouds => bail!(
                 "there are {} labels for {clouds} clouds: give one for each, or add a column `file`",
                 labels.len()
             ),

@@ -61,10 +61,8 @@ struct Report<'a, S> {
 pub fn run(args: Args, output: Output) -> Result<Status> {
     let file = ModelFile::load(&args.model)?;
     let inputs = args.set.iter().chain([&args.model]);
-    Targets::new(
-        &[("--plot", args.plot.as_deref(), Contents::Figure)],
-        inputs,
-    )?;
+    let plot = args.plot.as_deref();
+    Targets::new(&[("--plot", plot, Contents::Figure)], inputs)?;
     let read = |dims, trained_at: Option<Sizes>| {
         let sizes = args.points.or(trained_at);
         let corpus = super::corpus::read(&args.set, &args.input, Some(dims), sizes, args.seed)?;
@@ -79,10 +77,8 @@ pub fn run(args: Args, output: Output) -> Result<Status> {
         let trained_at = gpw::Record::of(&map).and_then(|record| record.subsampled);
         let corpus = read(map.shape().dims, trained_at)?;
         let scores = gpw::evaluate(map, &corpus, args.pairs as usize, args.seed)?;
-        let text = (
-            scores[0].error,
-            report::gpw::ScoreTable(&scores).to_string(),
-        );
+        let table = report::gpw::ScoreTable(&scores).to_string();
+        let text = (scores[0].error, table);
         output.print(&Report::new(&args, &corpus, &scores, text))?;
     } else {
         let (net, record) = (file.productnet()?, file.record());

@@ -58,6 +58,7 @@ pub struct InputArgs {
 
 impl InputArgs {
     /// The same choices, as the library takes them.
+    #[allow(clippy::needless_update, reason = "the library may add options")]
     pub fn options(&self) -> read::Options {
         read::Options {
             columns: self.columns.clone(),

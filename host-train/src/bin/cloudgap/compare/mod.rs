@@ -34,15 +34,8 @@ Status: 0 for success, 1 where --threshold found a change, 2 for trouble, and 3 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The first cloud: a file, FILE#N, or - for standard input
-    #[arg(required_unless_present = "pairs")]
-    a: Option<PathBuf>,
-    /// The second cloud
-    #[arg(required_unless_present = "pairs")]
-    b: Option<PathBuf>,
-    /// Compare each row of a table with the columns a and b, whose paths are relative to it
-    #[arg(long, value_name = "LIST.csv", conflicts_with_all = ["a", "b"])]
-    pairs: Option<PathBuf>,
+    #[command(flatten)]
+    clouds: CloudArgs,
     /// Ask whether the distance is above this; on large clouds, stop once the bounds decide
     #[arg(long, value_name = "DISTANCE", allow_negative_numbers = true)]
     threshold: Option<f64>,
@@ -67,6 +60,20 @@ pub struct Args {
     input: InputArgs,
 }
 
+/// The clouds to compare, on the host or on a device.
+#[derive(clap::Args)]
+pub struct CloudArgs {
+    /// The first cloud: a file, FILE#N, or - for standard input
+    #[arg(required_unless_present = "pairs")]
+    pub a: Option<PathBuf>,
+    /// The second cloud
+    #[arg(required_unless_present = "pairs")]
+    pub b: Option<PathBuf>,
+    /// Compare each row of a table with the columns a and b, whose paths are relative to it
+    #[arg(long, value_name = "LIST.csv", conflicts_with_all = ["a", "b"])]
+    pub pairs: Option<PathBuf>,
+}
+
 pub fn run(args: Args, output: Output) -> Result<Status> {
     let options = Options {
         threshold: args.threshold,
@@ -75,7 +82,7 @@ pub fn run(args: Args, output: Output) -> Result<Status> {
     };
     let comparer = Comparer::new(&options)?;
     let reading = args.input.options();
-    match (&args.pairs, &args.a, &args.b) {
+    match (&args.clouds.pairs, &args.clouds.a, &args.clouds.b) {
         (Some(path), ..) => {
             let list = PairList::read(path)?;
             pairs::run(&comparer, &options, (path, &list), &reading, output)

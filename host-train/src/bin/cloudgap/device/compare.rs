@@ -2,7 +2,7 @@
 
 use super::{Spent, Timed};
 use crate::compare::report::{self, Report};
-use crate::compare::{pairs, read_both};
+use crate::compare::{CloudArgs, pairs, read_both};
 use crate::input::InputArgs;
 use crate::method::MethodArgs;
 use crate::output::Output;
@@ -11,21 +11,13 @@ use cloudgap::compare::{Comparer, Options, PairList};
 use cloudgap::device::Device;
 use cloudgap::error::{Result, bail};
 use cloudgap::read;
-use std::path::PathBuf;
 use std::sync::Mutex;
 
 /// Compare two clouds on the device, with the defaults of `compare`
 #[derive(clap::Args)]
 pub struct Args {
-    /// The first cloud: a file, or FILE#N
-    #[arg(required_unless_present = "pairs")]
-    a: Option<PathBuf>,
-    /// The second cloud
-    #[arg(required_unless_present = "pairs")]
-    b: Option<PathBuf>,
-    /// Compare each row of a table with the columns a and b, whose paths are relative to it
-    #[arg(long, value_name = "LIST.csv", conflicts_with_all = ["a", "b"])]
-    pairs: Option<PathBuf>,
+    #[command(flatten)]
+    clouds: CloudArgs,
     /// Ask whether the distance is above this
     #[arg(long, value_name = "DISTANCE", allow_negative_numbers = true)]
     threshold: Option<f64>,
@@ -46,7 +38,7 @@ impl Args {
             let device = device.lock().expect("no thread panics while it talks");
             Spent::new(&device, device.peak())
         };
-        let status = match (&self.pairs, &self.a, &self.b) {
+        let status = match (&self.clouds.pairs, &self.clouds.a, &self.clouds.b) {
             (Some(path), ..) => {
                 // The first cloud that can be read decides which model fits.
                 let list = PairList::read(path)?;
@@ -67,7 +59,7 @@ impl Args {
             }
             _ => bail!("name two clouds, or a list with --pairs"),
         };
-        if !output.json || self.pairs.is_some() {
+        if !output.json || self.clouds.pairs.is_some() {
             eprintln!("at most: {}", spent());
         }
         Ok(status)

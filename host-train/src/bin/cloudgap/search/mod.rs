@@ -81,7 +81,10 @@ pub fn run(args: Args, output: Output) -> Result<Status> {
                     status = Status::Trouble;
                     eprintln!("error: {}: {}", entry.name, spelled(&error));
                     let line = serde_json::json!({"query": entry.name, "matches": null, "error": spelled(&error)});
-                    output.json.then(|| output.print(&line)).unwrap_or(Ok(()))
+                    match output.json {
+                        true => output.print(&line),
+                        false => Ok(()),
+                    }
                 }
                 Err(error) => {
                     status = Status::Trouble;
