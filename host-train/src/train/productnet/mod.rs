@@ -2,6 +2,7 @@
 
 mod budget;
 mod calibrate;
+mod choices;
 pub(super) mod examples;
 pub(super) mod fit;
 mod graph;
@@ -14,6 +15,8 @@ pub(super) mod symmetry;
 #[cfg(test)]
 mod tests;
 mod training_set;
+
+pub use choices::Choices;
 
 use crate::error::{Result, ensure};
 use crate::eval::{self, Evaluation, Score};
@@ -36,6 +39,7 @@ const MANY_DIMS: usize = 16;
 /// Where a network measures points from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum Frame {
     /// Each cloud's mean and spread: any position and any unit work
     #[default]
@@ -91,6 +95,7 @@ impl Default for Options {
 
 /// A model, and how it did on clouds that it did not learn from.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Trained {
     /// The file.
     pub file: ModelFile,
@@ -100,7 +105,7 @@ pub struct Trained {
     pub evaluation: Evaluation,
 }
 
-/// Trains a ProductNet on a corpus, with progress bars where stderr is a terminal.
+/// Trains a ProductNet on a corpus. It reports its [`progress`].
 pub fn train(corpus: &Corpus, options: &Options) -> Result<Trained> {
     Dataset::new(corpus, options)?.train(options)
 }
@@ -156,7 +161,7 @@ impl<'a> Dataset<'a> {
         let mut network = starting_network(corpus, from, options, rng)?;
         ensure!(
             network.metric == *metric,
-            "the dataset was labelled for another metric"
+            Options: "the dataset was labelled for another metric"
         );
         let is_default = network.design == Design::Default;
         let precision = if is_default {

@@ -1,8 +1,7 @@
 //! `compare --pairs`: a line for each row of the list, as CSV or JSON.
 
 use super::report::{self, Report};
-use crate::output::spelled;
-use crate::output::{Output, Stdout};
+use crate::output::{Output, Stdout, spelled};
 use crate::status::Status;
 use cloudgap::compare::{Comparer, Comparison, Options, PairList, Row, Step};
 use cloudgap::error::Result;
@@ -12,7 +11,6 @@ use serde_json::json;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 /// Lines that come faster than this are written together.
@@ -24,7 +22,7 @@ pub fn run(
     (path, list): (&Path, &PairList),
     reading: &read::Options,
     output: Output,
-) -> Result<ExitCode> {
+) -> Result<Status> {
     let table = Table {
         likely: comparer.is_learned(),
         verdict: options.threshold.is_some(),
@@ -69,7 +67,7 @@ pub fn run(
         false => compare(),
     };
     let printed = printed.and_then(|()| Ok(out.flush()?));
-    report::keep_status(printed, status.into())
+    report::keep_status(printed, status)
 }
 
 fn write_json(
