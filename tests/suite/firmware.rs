@@ -71,7 +71,7 @@ impl Desk {
 
     fn succeed(&self, command: Command, words: &str) -> Result<(i32, Vec<Value>)> {
         let (status, lines, stderr) = self.run(command, words)?;
-        ensure!(status < 2, "{words}: {stderr}");
+        ensure!(status != 2, "{words}: {stderr}");
         Ok((status, lines))
     }
 

@@ -65,8 +65,8 @@ fn exhaustive_cycles(queries: &[(&Task, &Cloud)]) -> Result<f64> {
     Ok(total / queries.len() as f64 / 1e6)
 }
 
-/// Gives the recall of the default search.
-fn matches_an_exhaustive_search(name: &str, tasks: &[Task]) -> Result<f64> {
+/// Gives the recall of the default search, which must be `speed_up` times as quick.
+fn matches_an_exhaustive_search(name: &str, tasks: &[Task], speed_up: f64) -> Result<f64> {
     let (ours, best) = (
         score(tasks, default, 1)?,
         score(tasks, |_| Options::EXHAUSTIVE, 1)?,
@@ -78,7 +78,7 @@ fn matches_an_exhaustive_search(name: &str, tasks: &[Task]) -> Result<f64> {
         best.recall
     );
     assert!(best.recall > 75.0 && ours.recall >= best.recall - 2.0);
-    assert!(20.0 * cycles <= all);
+    assert!(speed_up * cycles <= all);
     Ok(ours.recall)
 }
 
@@ -88,7 +88,7 @@ fn places_are_recognised_at_any_yaw() -> Result<()> {
         return Ok(());
     };
     let turned = [task.turned()?];
-    let straight = matches_an_exhaustive_search("places", &[task])?;
+    let straight = matches_an_exhaustive_search("places", &[task], 20.0)?;
     let found = score(
         &turned,
         |gallery| Options {
@@ -111,7 +111,8 @@ fn places_are_recognised_at_any_yaw() -> Result<()> {
 #[test]
 fn other_users_gestures_are_recognised() -> Result<()> {
     match Task::gestures(0.02)? {
-        Some(tasks) => matches_an_exhaustive_search("gestures", &tasks).map(drop),
+        // Centred gestures all lie close together, so proving the answer takes a look at each.
+        Some(tasks) => matches_an_exhaustive_search("gestures", &tasks, 10.0).map(drop),
         None => Ok(()),
     }
 }

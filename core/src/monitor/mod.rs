@@ -200,11 +200,6 @@ impl<'a> Monitor<'a> {
         (self.engine.measure)(self, frame, memory)
     }
 
-    /// Whether the reference has many points at 0. If so, frames keep their zeros too.
-    pub fn keeps_zeros(&self) -> bool {
-        self.settings.recipe.keep_zeros
-    }
-
     /// Where a frame differs from the reference, once [`watch`](Self::watch) has had it. Costs about
     /// two Hausdorff distances. `memory` needs [`Sizes::words`].
     pub fn locate(&self, frame: Cloud, memory: &mut [Word]) -> Result<Change, Error> {

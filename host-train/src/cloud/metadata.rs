@@ -22,6 +22,11 @@ impl Cloud {
         Self { sampling, ..self }
     }
 
+    /// Whether the points are a sample of a mesh's surface.
+    pub fn is_sampled(&self) -> bool {
+        self.sampling().is_some()
+    }
+
     pub(crate) fn sampling(&self) -> Option<Sampling> {
         self.sampling.as_deref().copied()
     }

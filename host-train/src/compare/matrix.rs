@@ -177,7 +177,7 @@ impl Comparer {
                 reduced += usize::from(prepared.reduced_from.is_some());
             }
             summary.empty += usize::from(prepared.is_none());
-            meshes += usize::from(cloud.sampling().is_some());
+            meshes += usize::from(cloud.is_sampled());
             summary.dropped += cloud.dropped();
             members.push(prepared.map(|prepared| Member::Whole(prepared.into(), None)));
             names.push(name);

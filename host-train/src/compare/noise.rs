@@ -44,10 +44,7 @@ impl Comparer {
             rows
         };
         let [in_order, mixed] = [&rows, &shuffled(0)].map(|rows| cloud.select(rows));
-        if cloud.sampling().is_some()
-            || is_in_scan_order(&in_order, &mixed)
-            || is_evenly_spaced(&mixed)
-        {
+        if cloud.is_sampled() || is_in_scan_order(&in_order, &mixed) || is_evenly_spaced(&mixed) {
             return Ok(None);
         }
         let reduction = Options {

@@ -166,7 +166,10 @@ impl Margin {
             let limit = self.options.threshold.unwrap_or(f32::INFINITY);
             answer.matches.retain(|found| found.distance <= limit);
             (answer.matches.iter_mut()).for_each(|found| found.converged = false);
-            answer.decided &= !answer.matches.is_empty();
+            answer.decided &= answer
+                .matches
+                .iter()
+                .any(|found| found.bounds.upper <= limit);
             answer.proven = false;
         }
         answer

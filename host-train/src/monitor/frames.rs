@@ -33,8 +33,7 @@ pub struct Frame {
 
 impl<'m> Frames<'m> {
     /// Opens files, folders or a pipe, in the order of time.
-    pub fn open(watcher: Watcher<'m>, set: &[PathBuf], mut reading: read::Options) -> Result<Self> {
-        reading.keep_invalid |= watcher.monitor.keeps_zeros();
+    pub fn open(watcher: Watcher<'m>, set: &[PathBuf], reading: read::Options) -> Result<Self> {
         Ok(Self {
             is_live: (set.iter()).any(|spec| !(file_of(spec).is_file() || spec.is_dir())),
             set: open(set, reading, watcher.monitor.settings())?,
@@ -108,6 +107,7 @@ pub(super) fn open(
     mut reading: read::Options,
     settings: &Settings,
 ) -> Result<read::Set> {
+    reading.keep_invalid |= settings.recipe.keep_zeros;
     if reading.window.is_none() && reading.frame_column.is_none() {
         reading.window = settings.batch.map(TryInto::try_into).transpose()?;
     }

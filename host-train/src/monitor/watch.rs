@@ -85,9 +85,7 @@ impl<'m> Watcher<'m> {
             share,
             ..
         } = monitor.settings();
-        for (reading, mesh) in
-            (readings.iter_mut().zip(clouds)).filter(|(_, it)| it.sampling().is_some())
-        {
+        for (reading, mesh) in (readings.iter_mut().zip(clouds)).filter(|(_, it)| it.is_sampled()) {
             if let Some(gap) = reading.as_mut().ok().and_then(|it| it.verdict.gap.as_mut()) {
                 gap.bounds = gap
                     .bounds

@@ -122,7 +122,10 @@ fn a_search_for_a_mesh_says_none_only_if_the_surface_is_too_far() {
     };
     let (status, found) = search("same.obj");
     assert!(status == 0 && found["proven"] == false && found["matches"][0]["lower"] == 0.0);
-    assert_eq!(search("same.obj --threshold 0.001").0, 3);
+    assert_eq!(found["steps"], json!(["sampled the query's surface"]));
+    for threshold in [0.001, 1.01 * number(&found["matches"][0], "distance")] {
+        assert_eq!(search(&format!("same.obj --threshold {threshold}")).0, 3);
+    }
     let (status, found) = search("raised.obj --threshold 0.1");
     assert_eq!((status, &found["matches"]), (1, &json!([])));
 }

@@ -158,7 +158,7 @@ fn a_forgotten_weight_column_and_a_useless_slack_are_named() {
 }
 
 #[test]
-fn a_monitor_whose_reference_has_piled_zeros_keeps_those_of_its_frames() {
+fn monitors_and_galleries_treat_zeros_as_they_did_when_they_were_made() {
     let desk = room();
     let mut log = "frame,x,y\n".to_owned();
     for frame in 0..60 {
@@ -171,7 +171,13 @@ fn a_monitor_whose_reference_has_piled_zeros_keeps_those_of_its_frames() {
         }
     }
     desk.write("zeros.csv", log);
-    for flags in ["", "--keep-invalid"] {
+    for flags in ["", "--keep-invalid", "--keep-invalid --centre"] {
+        desk.json(&format!("enrol zeros.csv#0 -o g.cgg --replace {flags}"));
+        desk.json("enrol zeros.csv#1 -o g.cgg");
+        for query in [0, 1] {
+            let found = desk.json(&format!("search g.cgg zeros.csv#{query}"));
+            assert_eq!(found["matches"][0]["distance"], 0.0, "{flags}");
+        }
         desk.json(&format!(
             "calibrate zeros.csv -o m.cgm --method exact {flags}"
         ));

@@ -145,7 +145,7 @@ impl Args {
             percentile: solver.percentile,
             tolerance: solver.tolerance,
             max_iterations: solver.max_iterations,
-            recipe: self.prepare.recipe(self.points)?,
+            recipe: self.prepare.recipe(self.points, self.input.keep_invalid)?,
             rule: Rule {
                 false_alarms: alarm.false_alarms,
                 raise: alarm.debounce,

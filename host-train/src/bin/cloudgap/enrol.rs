@@ -8,7 +8,7 @@ use super::values;
 use crate::report::gallery::GalleryReport;
 use crate::status::Status;
 use cloudgap::error::Result;
-use cloudgap::gallery::{self, Options, Removal, Screening};
+use cloudgap::gallery::{self, GalleryFile, Options, Removal, Screening};
 use cloudgap::model::ModelFile;
 use cloudgap::network::Preset;
 use cloudgap::save::{Contents, Targets};
@@ -77,7 +77,12 @@ pub struct Args {
     input: InputArgs,
 }
 
-pub fn run(args: Args, output: Output) -> Result<Status> {
+pub fn run(mut args: Args, output: Output) -> Result<Status> {
+    if !args.replace && args.output.is_file() {
+        // New references are read as the gallery's others were.
+        let keeps_zeros = |file: GalleryFile| file.gallery().settings().recipe.keep_zeros;
+        args.input.keep_invalid |= GalleryFile::salvage(&args.output).is_ok_and(keeps_zeros);
+    }
     let path = &args.output;
     let inputs = args.set.iter().chain(&args.model);
     let inputs = inputs.chain(&args.labels.labels);
@@ -85,7 +90,7 @@ pub fn run(args: Args, output: Output) -> Result<Status> {
     let (preset, effort) = (args.preset, args.effort);
     let options = Options {
         metric: args.metric,
-        recipe: args.prepare.recipe(args.points)?,
+        recipe: args.prepare.recipe(args.points, args.input.keep_invalid)?,
         screening: match &args.model {
             Some(path) => Screening::Model(ModelFile::load(path)?),
             None if args.no_model => Screening::None,

@@ -23,7 +23,7 @@ pub struct InputArgs {
     ignore_frame: bool,
     /// Keep repeated points at the origin, and a LAS file's withheld and noise points
     #[arg(long, hide_short_help = true)]
-    keep_invalid: bool,
+    pub keep_invalid: bool,
     /// The column that holds the points' weights [default: a table's `weight`]
     #[arg(long, value_name = "COLUMN", hide_short_help = true)]
     weight_column: Option<String>,
@@ -58,7 +58,6 @@ pub struct InputArgs {
 
 impl InputArgs {
     /// The same choices, as the library takes them.
-    #[allow(clippy::needless_update, reason = "the library may add options")]
     pub fn options(&self) -> read::Options {
         read::Options {
             columns: self.columns.clone(),

@@ -85,7 +85,7 @@ impl MethodArgs {
             arch: self.arch,
             standardise: self.standardise,
             hardware: self.device,
-            recipe: self.prepare.recipe(None)?,
+            recipe: self.prepare.recipe(None, false)?,
             points: self.points,
             seed: self.seed,
             ..Default::default()

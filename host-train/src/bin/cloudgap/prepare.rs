@@ -30,7 +30,7 @@ pub struct PrepareArgs {
 
 impl PrepareArgs {
     /// The recipe that the flags ask for, with a budget of `points`.
-    pub fn recipe(&self, points: Option<NonZeroU32>) -> Result<Recipe> {
+    pub fn recipe(&self, points: Option<NonZeroU32>, keep_zeros: bool) -> Result<Recipe> {
         ensure!(
             self.scale.len() <= SCALED_AXES,
             "--scale takes at most {SCALED_AXES} axes: put those to scale first with --columns"
@@ -43,6 +43,7 @@ impl PrepareArgs {
             centre: self.centre,
             scales: std::array::from_fn(|axis| *self.scale.get(axis).unwrap_or(&Scale::Keep)),
             points,
+            keep_zeros,
             ..Recipe::NONE
         };
         recipe.check(SCALED_AXES)?;

@@ -57,10 +57,12 @@ pub struct Enrol {
 }
 
 impl Enrol {
-    pub fn run(self, device: &mut Device, output: Output) -> Result<Status> {
+    pub fn run(mut self, device: &mut Device, output: Output) -> Result<Status> {
+        let held = gallery::held(device);
+        self.input.keep_invalid |= held.is_ok_and(|held| held.header.settings.recipe.keep_zeros);
         let options = Options {
             metric: self.metric,
-            recipe: self.prepare.recipe(self.points)?,
+            recipe: self.prepare.recipe(self.points, self.input.keep_invalid)?,
             ..Options::default()
         };
         gallery::check(device, &options)?;
@@ -119,8 +121,9 @@ pub struct Search {
 }
 
 impl Search {
-    pub fn run(self, device: &mut Device, output: Output) -> Result<Status> {
+    pub fn run(mut self, device: &mut Device, output: Output) -> Result<Status> {
         let (held, options) = (gallery::held(device)?, self.search.options());
+        self.input.keep_invalid |= held.header.settings.recipe.keep_zeros;
         let searcher = gallery::Searcher::new(device, &options)?;
         let about = About::new(&held.header.settings, held.screened, output);
         let set = open_set(&self.set, &self.input.options())?;

@@ -43,7 +43,7 @@ pub struct Args {
     input: InputArgs,
 }
 
-pub fn run(args: Args, output: Output) -> Result<Status> {
+pub fn run(mut args: Args, output: Output) -> Result<Status> {
     let file = GalleryFile::load(&args.gallery)?;
     let mut options = args.search.options();
     options.model = args.model.as_deref().map(ModelFile::load).transpose()?;
@@ -53,6 +53,7 @@ pub fn run(args: Args, output: Output) -> Result<Status> {
     })?;
     searcher.note().inspect(|text| note("note", text));
     let gallery = searcher.gallery();
+    args.input.keep_invalid |= gallery.settings().recipe.keep_zeros;
     let about = About::new(gallery.settings(), gallery.net().is_some(), output);
 
     let (mut set, mut status) = (open_set(&args.set, &args.input.options())?, Status::Success);

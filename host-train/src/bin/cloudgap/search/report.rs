@@ -16,6 +16,7 @@ use std::fmt;
 pub struct About {
     metric: &'static str,
     screened: bool,
+    #[serde(skip)]
     steps: Vec<String>,
 }
 
@@ -44,6 +45,7 @@ pub struct Report<'a> {
     dropped: usize,
     #[serde(flatten)]
     about: &'a About,
+    steps: Vec<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -69,7 +71,15 @@ impl<'a> Report<'a> {
             converged: found.converged,
             yaw: yaw.then_some(found.yaw),
         });
+        let sampled = entry
+            .cloud
+            .is_sampled()
+            .then_some("sampled the query's surface");
         Self {
+            steps: (sampled
+                .into_iter()
+                .chain(about.steps.iter().map(String::as_str)))
+            .collect(),
             query: &entry.name,
             matches: rows.collect(),
             solves: answer.solves,
