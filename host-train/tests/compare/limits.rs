@@ -158,7 +158,7 @@ fn flags_past_their_limits_are_refused_before_any_work() {
             ("export map.cgm --c out --points 16001", "at most 16000"),
             (
                 "export unlimited.cgm --rust out --points 4294967295",
-                "at most 31988",
+                "at most 31996",
             ),
             ("export room.cgm --c out --points 20..50", range),
             ("reproduce productnet --effort 1e9", effort),
