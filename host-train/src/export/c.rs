@@ -46,18 +46,11 @@ impl<'a> CSource<'a> {
         let (shape, metric) = (net.shape(), net.settings().metric);
         let what = format!("A ProductNet for {metric:?}, for cloudgap_model_open");
         let mut source = Self::new(what, file.bytes(), shape.dims);
-        let words = [shape.device_workspace_words(), shape.workspace_words()];
-        source.words("The memory to sketch a cloud of any size", "WORDS", words);
-        source.define(
-            "The uint32_ts in a sketch",
-            "SKETCH_LEN",
-            HEAD_LEN + shape.sketch_len,
-        );
-        source.define(
-            "The bytes in a packed sketch",
-            "PACKED_BYTES",
-            shape.packed_bytes(),
-        );
+        let words = by_target(shape.device_workspace_words(), shape.workspace_words());
+        let (len, packed) = (HEAD_LEN + shape.sketch_len, shape.packed_bytes());
+        source.define("The memory to sketch a cloud of any size", "WORDS", words);
+        source.define("The uint32_ts in a sketch", "SKETCH_LEN", len);
+        source.define("The bytes in a packed sketch", "PACKED_BYTES", packed);
         Ok(source)
     }
 
@@ -68,9 +61,7 @@ impl<'a> CSource<'a> {
         let mut source = Self::new(what, file.bytes(), shape.dims);
         source.define("Coordinates in a projected point", "LATENT", shape.latent);
         source.points("cloud", points);
-        let words = shape
-            .workspace_words()
-            .max(exact::words(points, points, shape.latent));
+        let words = exact::words(points, points, shape.latent).max(shape.workspace_words());
         source.define("The memory to project and compare them", "WORDS", words);
         let len = HEAD_LEN + shape.weighted_len(points);
         source.define("The uint32_ts in a projection", "PROJECTION_LEN", len);
@@ -87,12 +78,9 @@ impl<'a> CSource<'a> {
         source.points("query, after the recipe", sizes.query_points);
         source.define("The most matches that the memory below serves", "TOP", TOP);
         let with_matches = |words: [usize; 2]| words.map(|words| words + TOP * MATCH_WORDS);
-        let host = [sizes.words(), sizes.fast_words()];
-        source.memory(
-            "for the default search",
-            with_matches(sizes.device_words()),
-            with_matches(host),
-        );
+        let device = with_matches(sizes.device_words());
+        let host = with_matches([sizes.words(), sizes.fast_words()]);
+        source.memory("for the default search", device, host);
         Ok(source)
     }
 
@@ -101,23 +89,14 @@ impl<'a> CSource<'a> {
         let (sizes, engine) = monitor::checked(monitor, points)?;
         let what = "A monitor, for cloudgap_monitor_open".to_owned();
         let mut source = Self::new(what, monitor.file().file(), sizes.dims);
-        source.define(
-            "The code of its method",
-            "ENGINE",
-            format!("CLOUDGAP_ENGINE_{engine}"),
-        );
+        let engine = format!("CLOUDGAP_ENGINE_{engine}");
+        source.define("The code of its method", "ENGINE", engine);
         source.points("frame, after the recipe", sizes.frame_points);
-        source.memory(
-            "to watch and locate",
-            sizes.device_words(),
-            [sizes.words(), sizes.fast_words()],
-        );
+        let host = [sizes.words(), sizes.fast_words()];
+        source.memory("to watch and locate", sizes.device_words(), host);
         if let Some((_, values)) = monitor::window(monitor) {
-            source.define(
-                "The floats in the storage for cloudgap_slide",
-                "WINDOW_LEN",
-                values,
-            );
+            let comment = "The floats in the storage for cloudgap_slide";
+            source.define(comment, "WINDOW_LEN", values);
         }
         Ok(source)
     }
@@ -160,29 +139,10 @@ impl<'a> CSource<'a> {
         self.define(&comment, "POINTS", points);
     }
 
-    /// A size for a microcontroller, and one for a 64-bit processor, whose vectors take more.
-    fn words(&mut self, comment: &str, suffix: &'static str, [device, host]: [usize; 2]) {
-        match device == host {
-            true => self.define(comment, suffix, host),
-            false => self.define(
-                comment,
-                suffix,
-                format!("(SIZE_MAX > UINT32_MAX ? {host} : {device})"),
-            ),
-        }
-    }
-
     fn memory(&mut self, purpose: &str, device: [usize; 2], host: [usize; 2]) {
-        self.words(
-            &format!("The least memory {purpose}"),
-            "WORDS",
-            [device[0], host[0]],
-        );
-        self.words(
-            "The memory with which that is fastest",
-            "FAST_WORDS",
-            [device[1], host[1]],
-        );
+        let [least, fast] = [0, 1].map(|size| by_target(device[size], host[size]));
+        self.define(&format!("The least memory {purpose}"), "WORDS", least);
+        self.define("The memory with which that is fastest", "FAST_WORDS", fast);
     }
 
     fn header(&self, name: &str) -> String {
@@ -217,16 +177,22 @@ extern const uint32_t cloudgap_export_{name}[];
     /// As words, which aligns the bytes with no extension to C.
     fn array(&self, name: &str) -> String {
         let word = |bytes: &[u8]| {
-            let word = bytes
-                .iter()
-                .rev()
-                .fold(0, |word, &byte| word << 8 | u32::from(byte));
-            format!(" 0x{word:08x},")
+            let mut word = [0; 4];
+            word[..bytes.len()].copy_from_slice(bytes);
+            format!(" 0x{:08x},", u32::from_le_bytes(word))
         };
         let line = |bytes: &[u8]| format!("   {}\n", bytes.chunks(4).map(word).collect::<String>());
         let lines: String = self.bytes.chunks(32).map(line).collect();
         format!(
             "\n#include \"{name}.h\"\n\nconst uint32_t cloudgap_export_{name}[] = {{\n{lines}}};\n"
         )
+    }
+}
+
+/// A size for a microcontroller, and one for a 64-bit processor, whose vectors take more.
+fn by_target(device: usize, host: usize) -> String {
+    match device == host {
+        true => host.to_string(),
+        false => format!("(SIZE_MAX > UINT32_MAX ? {host} : {device})"),
     }
 }

@@ -32,11 +32,7 @@ pub fn gallery_rust(
     });
     let (dims, reference_points) = (gallery.settings().dims, gallery.most_points());
     let shortlist = gallery.options().shortlist;
-    let bytes = aligned_static(
-        "GALLERY",
-        "The gallery file, for `Gallery::from_bytes`.",
-        gallery.bytes(),
-    );
+    let bytes = aligned_static("GALLERY", gallery.bytes());
     let body = format!(
         "
 /// Coordinates in a point.
@@ -62,6 +58,7 @@ pub type Workspace = cloudgap_core::Workspace<{{ SIZES.words() }}>;
 #[allow(dead_code)]
 pub type FastWorkspace = cloudgap_core::Workspace<{{ SIZES.fast_words() }}>;
 
+/// The gallery file, for `Gallery::from_bytes`.
 {bytes}"
     );
     write_module(folder, name, &body)

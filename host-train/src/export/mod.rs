@@ -22,16 +22,10 @@ const BANNER: &str = "Written by `cloudgap export`. Export again rather than edi
 
 /// A name for a file's module and symbols: lower-case ASCII that is an identifier in Rust and C.
 pub fn identifier(path: &Path) -> String {
-    let stem = path
-        .file_stem()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_ascii_lowercase();
-    let words: Vec<&str> = stem
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect();
-    let name = words.join("_");
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let words = stem.split(|c: char| !c.is_ascii_alphanumeric());
+    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+    let name = words.join("_").to_ascii_lowercase();
     let is_special =
         ["build", "crate", "lib", "main", "mod", "self", "super"].contains(&name.as_str());
     match name.starts_with(|c: char| c.is_ascii_alphabetic()) && !is_special {

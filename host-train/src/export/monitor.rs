@@ -31,11 +31,9 @@ pub(super) fn checked(monitor: &Monitor, points: Option<usize>) -> Result<(Sizes
 
 /// The points in its sliding window and the values in that window's storage, if it has one.
 pub(super) fn window(monitor: &Monitor) -> Option<(usize, usize)> {
-    let (points, dims) = (
-        monitor.settings().window?.get() as usize,
-        monitor.settings().dims,
-    );
-    Some((points, Window::storage_len(points, dims.into())))
+    let settings = monitor.settings();
+    let points = settings.window?.get() as usize;
+    Some((points, Window::storage_len(points, settings.dims.into())))
 }
 
 /// Writes a monitor as the module `folder/name.rs`, sized for frames of up to `points`, and gives its
@@ -47,13 +45,9 @@ pub fn monitor_rust(
     name: &str,
 ) -> Result<PathBuf> {
     let (sizes, engine) = checked(monitor, points)?;
-    let Sizes {
-        dims,
-        frame_points,
-        reference_points,
-        needs,
-    } = sizes;
-    let needs = match needs {
+    let (frame_points, reference_points) = (sizes.frame_points, sizes.reference_points);
+    let dims = sizes.dims;
+    let needs = match sizes.needs {
         Needs::ProductNet(shape) => format!("ProductNet(cloudgap_core::productnet::{shape:?})"),
         Needs::Gpw(shape) => format!("Gpw(cloudgap_core::gpw::{shape:?})"),
         solver => format!("{solver:?}"),
@@ -69,11 +63,7 @@ pub type WindowStorage = [f32; {values}];
 "
         )
     });
-    let bytes = aligned_static(
-        "MONITOR",
-        "The monitor's file, for `Monitor::with_engine`.",
-        monitor.file().file(),
-    );
+    let bytes = aligned_static("MONITOR", monitor.file().file());
     let body = format!(
         "
 /// Coordinates in a point.
@@ -100,7 +90,8 @@ pub type Workspace = cloudgap_core::Workspace<{{ SIZES.words() }}>;
 #[allow(dead_code)]
 pub type FastWorkspace = cloudgap_core::Workspace<{{ SIZES.fast_words() }}>;
 
-{window}{bytes}"
+{window}/// The monitor's file, for `Monitor::with_engine`.
+{bytes}"
     );
     write_module(folder, name, &body)
 }

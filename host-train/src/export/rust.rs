@@ -8,12 +8,10 @@ use std::path::{Path, PathBuf};
 /// Writes a model as the module `folder/name.rs`, and gives its path. A model that fails its
 /// self-test is refused. `name` comes from [`identifier`](super::identifier).
 pub fn rust(file: &ModelFile, folder: &Path, name: &str) -> Result<PathBuf> {
-    let source = if file.is_gpw() {
-        map_source
-    } else {
-        net_source
-    };
-    write_module(folder, name, &source(file)?)
+    match file.is_gpw() {
+        true => write_module(folder, name, &map_source(file)?),
+        false => write_module(folder, name, &net_source(file)?),
+    }
 }
 
 /// The source of a ProductNet's module.
@@ -21,11 +19,7 @@ fn net_source(file: &ModelFile) -> Result<String> {
     let net = tested_net(file.productnet()?)?;
     let shape = net.shape();
     let (metric, dims) = (net.settings().metric, shape.dims);
-    let model = aligned_static(
-        "MODEL",
-        "The model file, for `ProductNet::from_bytes`.",
-        file.bytes(),
-    );
+    let model = aligned_static("MODEL", file.bytes());
     Ok(format!(
         "
 /// Coordinates in a point. The model estimates {metric:?} between clouds of them.
@@ -44,6 +38,7 @@ pub type Workspace = cloudgap_core::Workspace<{{ SHAPE.workspace_words() }}>;
 #[allow(dead_code)]
 pub type Sketch = cloudgap_core::Sketch<[f32; SHAPE.sketch_len]>;
 
+/// The model file, for `ProductNet::from_bytes`.
 {model}"
     ))
 }
@@ -53,11 +48,7 @@ fn map_source(file: &ModelFile) -> Result<String> {
     let map = tested_map(file.gpw()?)?;
     let shape = map.shape();
     let (metric, dims) = (map.settings().metric, shape.dims);
-    let model = aligned_static(
-        "MODEL",
-        "The model file, for `Gpw::from_bytes`.",
-        file.bytes(),
-    );
+    let model = aligned_static("MODEL", file.bytes());
     Ok(format!(
         "
 /// Features in a reading. The map bounds {metric:?} between windows of them.
@@ -77,20 +68,17 @@ pub const fn words(readings: usize) -> usize {{
     if solver > map {{ solver }} else {{ map }}
 }}
 
+/// The model file, for `Gpw::from_bytes`.
 {model}"
     ))
 }
 
 /// A `static` of bytes that the core can read in place.
-pub(super) fn aligned_static(name: &str, doc: &str, bytes: &[u8]) -> String {
-    let line = |line: &[u8]| {
-        line.iter()
-            .map(|byte| format!("\\x{byte:02x}"))
-            .collect::<String>()
-    };
-    let lines: Vec<String> = bytes.chunks(23).map(line).collect();
+pub(super) fn aligned_static(name: &str, bytes: &[u8]) -> String {
+    let escaped = |line: &[u8]| line.iter().map(|byte| format!("\\x{byte:02x}")).collect();
+    let lines: Vec<String> = bytes.chunks(23).map(escaped).collect();
     format!(
-        "/// {doc}\n#[rustfmt::skip]\npub static {name}: &[u8] = const {{ &cloudgap_core::model::Aligned(*b\"\\\n    {}\") }}.bytes();\n",
+        "#[rustfmt::skip]\npub static {name}: &[u8] = const {{ &cloudgap_core::model::Aligned(*b\"\\\n    {}\") }}.bytes();\n",
         lines.join("\\\n    ")
     )
 }

@@ -94,9 +94,8 @@ pub fn export(file: &Stored, name: &Path, options: &Options) -> Result<Exported>
                  c: &dyn Fn(&Path) -> Result<[PathBuf; 2]>| {
         let module = options.rust.as_deref().map(rust).transpose()?;
         let sources = options.c.as_deref().map(c).transpose()?;
-        Result::<_>::Ok(Vec::from_iter(
-            module.into_iter().chain(sources.into_iter().flatten()),
-        ))
+        let paths = module.into_iter().chain(sources.into_iter().flatten());
+        Result::<Vec<_>>::Ok(paths.collect())
     };
     let paths = match file {
         Stored::Gallery(file) => {
@@ -106,10 +105,8 @@ pub fn export(file: &Stored, name: &Path, options: &Options) -> Result<Exported>
         }
         Stored::Model(file) if file.is_monitor() => {
             let monitor = &file.monitor()?;
-            let limit = monitor
-                .settings()
-                .window
-                .or(monitor.settings().recipe.points);
+            let settings = monitor.settings();
+            let limit = settings.window.or(settings.recipe.points);
             assumed_points = (points.is_none() && limit.is_none()).then(|| usual_points(monitor));
             let c = |folder: &Path| CSource::monitor(monitor, points)?.write(folder, name);
             write(&|folder| monitor_rust(monitor, points, folder, name), &c)

@@ -1,6 +1,6 @@
 //! From data to the page: scales, their ticks, framed axes and colour bars.
 
-use super::canvas::{Anchor, Area, Canvas, Font};
+use super::canvas::{Area, Canvas, Font};
 use crate::colour::{FRAME, GRID, Ramp};
 use crate::text::rounded;
 
@@ -12,6 +12,10 @@ pub struct Span {
 }
 
 impl Span {
+    pub fn new(low: f64, high: f64) -> Self {
+        Self { low, high }
+    }
+
     /// Holds the finite `values`, with a small margin.
     pub fn around(values: impl IntoIterator<Item = f64>) -> Self {
         let finite = values.into_iter().filter(|x| x.is_finite());
@@ -29,10 +33,7 @@ impl Span {
     /// Another width, about the same middle.
     pub fn with_width(self, width: f64) -> Self {
         let middle = self.low.midpoint(self.high);
-        Self {
-            low: middle - width / 2.0,
-            high: middle + width / 2.0,
-        }
+        Self::new(middle - width / 2.0, middle + width / 2.0)
     }
 
     /// Where `value` lies: 0 at the low end, and 1 at the high.
@@ -71,11 +72,9 @@ impl Axes {
     pub fn to_scale(self) -> Self {
         let Self { area, x, y } = self;
         let per_pixel = (x.width() / area.width).max(y.width() / area.height);
-        Self {
-            area,
-            x: x.with_width(per_pixel * area.width),
-            y: y.with_width(per_pixel * area.height),
-        }
+        let x = x.with_width(per_pixel * area.width);
+        let y = y.with_width(per_pixel * area.height);
+        Self { area, x, y }
     }
 
     /// Where a data point is on the page.
@@ -86,37 +85,52 @@ impl Axes {
         ]
     }
 
+    /// Draws the grid, the frame and both axes.
+    pub fn draw(self, canvas: &mut Canvas, [x_name, y_name]: [&str; 2]) {
+        self.draw_x(canvas, x_name);
+        self.label_y(canvas, y_name);
+    }
+
     /// Draws the grid, the frame and the x axis, which takes 40 pixels below the area.
-    pub fn draw(self, canvas: &mut Canvas, x_name: &str) {
+    pub fn draw_x(self, canvas: &mut Canvas, name: &str) {
         let area = self.area;
         let label_width = widest(&self.x.ticks(area.width / 50.0));
-        for (value, label) in self.x.ticks(area.width / (label_width + 16.0).max(50.0)) {
-            let [x, _] = self.place([value, 0.0]);
-            canvas.line([[x, area.top], [x, area.bottom()]], GRID, 1.0);
-            let font = Font::TICK.anchored(Anchor::Middle);
-            canvas.text([x, area.bottom() + 11.0], &label, font);
-        }
+        self.grid_x(
+            canvas,
+            self.x.ticks(area.width / (label_width + 16.0).max(50.0)),
+        );
         for (value, _) in self.y_ticks() {
             let [_, y] = self.place([0.0, value]);
             canvas.line([[area.left, y], [area.right(), y]], GRID, 1.0);
         }
-        canvas.outline(area, FRAME);
-        let font = Font::NOTE.anchored(Anchor::Middle);
-        canvas.text([area.centre()[0], area.bottom() + 28.0], x_name, font);
+        self.frame(canvas, name);
+    }
+
+    /// Draws a labelled grid line at each of the x axis's `ticks`.
+    pub fn grid_x(self, canvas: &mut Canvas, ticks: Vec<(f64, String)>) {
+        for (value, label) in ticks {
+            let [x, _] = self.place([value, 0.0]);
+            canvas.line([[x, self.area.top], [x, self.area.bottom()]], GRID, 1.0);
+            canvas.text([x, self.area.bottom() + 11.0], &label, Font::X_TICK);
+        }
+    }
+
+    /// Draws the frame, and the x axis's name below it.
+    pub fn frame(self, canvas: &mut Canvas, name: &str) {
+        canvas.outline(self.area, FRAME);
+        let at = [self.area.centre()[0], self.area.bottom() + 28.0];
+        canvas.text(at, name, Font::AXIS);
     }
 
     /// Draws the y axis, which takes 30 pixels and its labels' width to the left of the area.
     pub fn label_y(self, canvas: &mut Canvas, name: &str) {
-        let ticks = self.y_ticks();
+        let (area, ticks) = (self.area, self.y_ticks());
         for (value, label) in &ticks {
-            let at = [self.area.left - 5.0, self.place([0.0, *value])[1]];
-            canvas.text(at, label, Font::TICK.anchored(Anchor::End));
+            let at = [area.left - 5.0, self.place([0.0, *value])[1]];
+            canvas.text(at, label, Font::Y_TICK);
         }
-        let at = [
-            self.area.left - 18.0 - widest(&ticks),
-            self.area.centre()[1],
-        ];
-        canvas.text(at, name, Font::NOTE.anchored(Anchor::Middle).upright());
+        let at = [area.left - 18.0 - widest(&ticks), area.centre()[1]];
+        canvas.text(at, name, Font::AXIS.upright());
     }
 
     fn y_ticks(self) -> Vec<(f64, String)> {
@@ -137,10 +151,7 @@ pub fn colour_bar(canvas: &mut Canvas, area: Area, ramp: Ramp, name: &str) {
         let block = Area::new([area.left, top], [area.width, height]);
         canvas.blocks([block], Ramp::colour_of(level));
     }
-    let span = Span {
-        low: 0.0,
-        high: ramp.top().into(),
-    };
+    let span = Span::new(0.0, ramp.top().into());
     let ticks = match span.high > 0.0 {
         true => span.ticks(area.height / 40.0),
         false => vec![(0.0, "0".to_owned())],
@@ -154,7 +165,7 @@ pub fn colour_bar(canvas: &mut Canvas, area: Area, ramp: Ramp, name: &str) {
         canvas.text([area.left, area.top - 12.0], "or more", Font::TICK);
     }
     let at = [area.right() + 20.0 + widest(&ticks), area.centre()[1]];
-    canvas.text(at, name, Font::NOTE.anchored(Anchor::Middle).upright());
+    canvas.text(at, name, Font::AXIS.upright());
 }
 
 #[cfg(test)]

@@ -62,6 +62,9 @@ impl Font {
     pub const LABEL: Self = Self::new(12.0, INK);
     pub const NOTE: Self = Self::new(12.0, MUTED);
     pub const TICK: Self = Self::new(10.0, MUTED);
+    pub const X_TICK: Self = Self::TICK.anchored(Anchor::Middle);
+    pub const Y_TICK: Self = Self::TICK.anchored(Anchor::End);
+    pub const AXIS: Self = Self::NOTE.anchored(Anchor::Middle);
 
     const fn new(size: f64, colour: Colour) -> Self {
         Self {
@@ -72,15 +75,13 @@ impl Font {
         }
     }
 
-    pub fn anchored(self, anchor: Anchor) -> Self {
+    pub const fn anchored(self, anchor: Anchor) -> Self {
         Self { anchor, ..self }
     }
 
-    pub fn upright(self) -> Self {
-        Self {
-            upright: true,
-            ..self
-        }
+    pub fn upright(mut self) -> Self {
+        self.upright = true;
+        self
     }
 
     /// About how wide `text` is.
@@ -93,10 +94,10 @@ impl Font {
         let (room, count) = ((width / self.width("0")) as usize, text.chars().count());
         match count <= room {
             true => text.to_owned(),
-            false => "…"
-                .chars()
-                .chain(text.chars().skip(count + 1 - room))
-                .collect(),
+            false => format!(
+                "…{}",
+                String::from_iter(text.chars().skip(count + 1 - room))
+            ),
         }
     }
 }
@@ -145,6 +146,12 @@ impl Canvas {
         self.0 += &format!(
             "<path d=\"M{path}\" fill=\"none\" stroke=\"{colour}\" stroke-width=\"{width}\"/>\n"
         );
+    }
+
+    /// A line with a dot at each of `points`.
+    pub fn series(&mut self, points: impl Iterator<Item = [f64; 2]> + Clone, colour: Colour) {
+        self.line(points.clone(), colour, 2.0);
+        self.dots(points, 6.0, colour, 1.0);
     }
 
     /// A faint fill inside `corners`.

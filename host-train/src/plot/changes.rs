@@ -46,7 +46,7 @@ pub fn changes(names: [&str; 2], result: &Comparison, sides: [&Changes; 2]) -> F
         let panels = [0, 1, 2].map(|column| {
             let mut axes = first;
             axes.area.left = column_left(column);
-            axes.draw(&mut canvas, view.axis_names[0]);
+            axes.draw_x(&mut canvas, view.axis_names[0]);
             axes
         });
         first.label_y(&mut canvas, view.axis_names[1]);

@@ -37,8 +37,7 @@ pub fn curves(title: &str, notes: &str, axis_names: [&str; 2], panels: &[Panel])
         let y = Span { low: 0.0, high };
         let axes = Axes { area, x, y };
         canvas.text([area.left, TOP - 12.0], heading, Font::LABEL);
-        axes.draw(&mut canvas, axis_names[0]);
-        axes.label_y(&mut canvas, axis_names[1]);
+        axes.draw(&mut canvas, axis_names);
         for (curve, colour) in curves.iter().zip(SERIES) {
             let edge = |side: f64| {
                 let place = move |&[x, mean, deviation]: &[f64; 3]| {
@@ -47,8 +46,7 @@ pub fn curves(title: &str, notes: &str, axis_names: [&str; 2], panels: &[Panel])
                 curve.points.iter().map(place)
             };
             canvas.shade(edge(1.0).chain(edge(-1.0).rev()), colour);
-            canvas.line(edge(0.0), colour, 2.0);
-            canvas.dots(edge(0.0), 6.0, colour, 1.0);
+            canvas.series(edge(0.0), colour);
         }
     }
     canvas.finish()

@@ -2,7 +2,7 @@
 
 use super::Figure;
 use super::axes::{Axes, Span, colour_bar};
-use super::canvas::{Anchor, Area, Canvas, Font};
+use super::canvas::{Area, Canvas, Font};
 use crate::colour::{FRAME, INK, Ramp, WHITE};
 use crate::compare::Matrix;
 use crate::text::rounded;
@@ -37,14 +37,8 @@ pub fn heat_map(matrix: &Matrix) -> Figure {
 
     // Cloud i is at i on both axes, and row 0 is at the top.
     let (low, high) = (-0.5, count as f64 - 0.5);
-    let axes = Axes {
-        area,
-        x: Span { low, high },
-        y: Span {
-            low: high,
-            high: low,
-        },
-    };
+    let (x, y) = (Span::new(low, high), Span::new(high, low));
+    let axes = Axes { area, x, y };
     let square = |index: usize| {
         let corner = |step: usize| {
             let edge = |square: usize| ((square + step) * per_square).min(count) as f64 - 0.5;
@@ -54,8 +48,7 @@ pub fn heat_map(matrix: &Matrix) -> Figure {
         Area::new([left, top], [right - left, bottom - top])
     };
     if names.is_empty() {
-        axes.draw(&mut canvas, "cloud");
-        axes.label_y(&mut canvas, "cloud");
+        axes.draw(&mut canvas, ["cloud"; 2]);
     }
     let mut by_level = vec![Vec::new(); Ramp::LEVELS];
     let filled = || squares.iter().enumerate().filter(|(_, x)| !x.is_nan());
@@ -67,16 +60,15 @@ pub fn heat_map(matrix: &Matrix) -> Figure {
     }
     canvas.outline(area, FRAME);
     for (index, name) in names.iter().enumerate() {
-        let ([x, y], font) = (axes.place([index as f64; 2]), Font::TICK);
-        let font = font.anchored(Anchor::End);
-        canvas.text([area.left - 6.0, y], name, font);
-        canvas.text([x, area.bottom() + 6.0], name, font.upright());
+        let [x, y] = axes.place([index as f64; 2]);
+        canvas.text([area.left - 6.0, y], name, Font::Y_TICK);
+        canvas.text([x, area.bottom() + 6.0], name, Font::Y_TICK.upright());
     }
     for (index, &value) in filled().filter(|_| count <= MAX_NUMBERED) {
         let is_dark = ramp.level(value) > Ramp::LEVELS / 2;
         let font = Font {
             colour: if is_dark { WHITE } else { INK },
-            ..Font::TICK.anchored(Anchor::Middle)
+            ..Font::X_TICK
         };
         canvas.text(square(index).centre(), &rounded(value.into(), 3), font);
     }

@@ -2,8 +2,8 @@
 
 use super::Figure;
 use super::axes::{Axes, Span};
-use super::canvas::{Anchor, Area, Canvas, Font};
-use crate::colour::{FRAME, GRID, SERIES};
+use super::canvas::{Area, Canvas, Font};
+use crate::colour::{GRID, SERIES};
 use crate::text::rounded;
 
 const TOP: f64 = 124.0;
@@ -26,26 +26,22 @@ pub fn log_log(
     axis_names: [&str; 2],
     panels: &[(String, Vec<Line>)],
 ) -> Figure {
-    let size = if panels.len() == 1 {
-        [820.0, 420.0]
-    } else {
-        [330.0, 250.0]
+    let size = match panels.len() {
+        1 => [820.0, 420.0],
+        _ => [330.0, 250.0],
     };
-    let corner = |column: usize, row: usize| {
-        [
-            GAP[0] + column as f64 * (size[0] + GAP[0]),
-            TOP + row as f64 * (size[1] + GAP[1]),
-        ]
-    };
-    let [right, bottom] = corner(
-        panels.len().min(PANELS_A_ROW),
-        panels.len().div_ceil(PANELS_A_ROW),
-    );
+    let left = |column: usize| GAP[0] + column as f64 * (size[0] + GAP[0]);
+    let top = |row: usize| TOP + row as f64 * (size[1] + GAP[1]);
+    let right = left(panels.len().min(PANELS_A_ROW));
+    let bottom = top(panels.len().div_ceil(PANELS_A_ROW));
     let mut canvas = Canvas::new([(right - 50.0).max(940.0), bottom - 24.0], title, notes);
     let names = panels.iter().take(1).flat_map(|(_, lines)| lines);
     canvas.legend([25.0, 80.0], names.map(|line| line.name.as_str()));
     for (index, (heading, lines)) in panels.iter().enumerate() {
-        let area = Area::new(corner(index % PANELS_A_ROW, index / PANELS_A_ROW), size);
+        let area = Area::new(
+            [left(index % PANELS_A_ROW), top(index / PANELS_A_ROW)],
+            size,
+        );
         canvas.text([area.left, area.top - 12.0], heading, Font::LABEL);
         draw(&mut canvas, area, axis_names, lines);
     }
@@ -61,54 +57,27 @@ pub(super) fn draw(canvas: &mut Canvas, area: Area, axis_names: [&str; 2], lines
     };
     let (x, y) = (span(0), span(1));
     let axes = Axes { area, x, y };
-    for (value, label) in ticks(x) {
-        let [at, _] = axes.place([value, 0.0]);
-        canvas.line([[at, area.top], [at, area.bottom()]], GRID, 1.0);
-        canvas.text(
-            [at, area.bottom() + 11.0],
-            &label,
-            Font::TICK.anchored(Anchor::Middle),
-        );
-    }
+    axes.grid_x(canvas, ticks(x));
     for (value, label) in ticks(y) {
         let [_, at] = axes.place([0.0, value]);
         canvas.line([[area.left, at], [area.right(), at]], GRID, 1.0);
-        canvas.text(
-            [area.left - 5.0, at],
-            &label,
-            Font::TICK.anchored(Anchor::End),
-        );
+        canvas.text([area.left - 5.0, at], &label, Font::Y_TICK);
     }
-    canvas.outline(area, FRAME);
-    let font = Font::NOTE.anchored(Anchor::Middle);
-    canvas.text(
-        [area.centre()[0], area.bottom() + 28.0],
-        axis_names[0],
-        font,
-    );
-    canvas.text(
-        [area.left - 50.0, area.centre()[1]],
-        axis_names[1],
-        font.upright(),
-    );
+    axes.frame(canvas, axis_names[0]);
+    let beside = [area.left - 50.0, area.centre()[1]];
+    canvas.text(beside, axis_names[1], Font::AXIS.upright());
 
     for (line, colour) in lines.iter().zip(SERIES) {
-        let placed = line
-            .points
-            .iter()
-            .map(|(point, label)| (axes.place(point.map(f64::log10)), label));
+        let points = line.points.iter();
+        let placed = points.map(|(point, label)| (axes.place(point.map(f64::log10)), label));
         let placed = placed.filter(|(at, _)| at.iter().all(|x| x.is_finite()));
-        canvas.line(placed.clone().map(|(at, _)| at), colour, 2.0);
-        canvas.dots(placed.clone().map(|(at, _)| at), 6.0, colour, 1.0);
+        canvas.series(placed.clone().map(|(at, _)| at), colour);
+        let font = Font {
+            colour,
+            ..Font::TICK
+        };
         for ([x, y], label) in placed.filter(|(_, label)| !label.is_empty()) {
-            canvas.text(
-                [x + 6.0, y - 9.0],
-                label,
-                Font {
-                    colour,
-                    ..Font::TICK
-                },
-            );
+            canvas.text([x + 6.0, y - 9.0], label, font);
         }
     }
 }
@@ -121,11 +90,8 @@ fn ticks(span: Span) -> Vec<(f64, String)> {
         _ => &[1.0],
     };
     let powers = span.low.floor() as i32..=span.high.ceil() as i32;
-    let values = powers.flat_map(|power| {
-        factors
-            .iter()
-            .map(move |factor| factor * 10_f64.powi(power))
-    });
+    let decades = powers.map(|power| 10_f64.powi(power));
+    let values = decades.flat_map(|decade| factors.iter().map(move |factor| factor * decade));
     let label = |value: f64| match value {
         1e6.. => format!("{} M", rounded(value / 1e6, 2)),
         _ => rounded(value, 2),

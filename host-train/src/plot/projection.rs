@@ -39,8 +39,7 @@ pub fn projection(
     canvas.text([GAP, TOP - 12.0], &heading, Font::LABEL);
     for (panel, view) in views.iter().enumerate() {
         let axes = view.axes(Area::new([left(panel), TOP], [PANEL; 2]));
-        axes.draw(&mut canvas, view.axis_names[0]);
-        axes.label_y(&mut canvas, view.axis_names[1]);
+        axes.draw(&mut canvas, view.axis_names);
         for (points, colour) in view.points.iter().zip(SERIES) {
             let diameter = (80.0 / (points.len() as f64).sqrt()).clamp(3.0, 7.0);
             canvas.dots(points.iter().map(|&p| axes.place(p)), diameter, colour, 0.7);

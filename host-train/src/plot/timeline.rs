@@ -74,31 +74,23 @@ impl Timeline {
     pub fn draw(&self, title: &str, notes: &str, axis: &str, threshold: f32) -> Figure {
         let title = Font::TITLE.fit(title, LEFT + WIDTH);
         let mut canvas = Canvas::new([LEFT + WIDTH + 30.0, 620.0], &title, notes);
-        let x = Span {
-            low: -0.5,
-            high: self.frames.max(10) as f64 - 0.5,
-        };
-        let top = self
-            .stretches
-            .iter()
-            .fold(threshold, |top, stretch| top.max(stretch.ends[1]));
+        let x = Span::new(-0.5, self.frames.max(10) as f64 - 0.5);
+        let greatest = self.stretches.iter().map(|stretch| stretch.ends[1]);
+        let top = greatest.fold(threshold, f32::max);
         let panel = |top: f64, height: f64, high: f64| Axes {
             area: Area::new([LEFT, top], [WIDTH, height]),
             x,
             y: Span { low: 0.0, high },
         };
-        let (upper, lower) = (
-            panel(104.0, 320.0, 1.08 * f64::from(top)),
-            panel(460.0, 110.0, 1.6),
-        );
+        let upper = panel(104.0, 320.0, 1.08 * f64::from(top));
+        let lower = panel(460.0, 110.0, 1.6);
         legend(&mut canvas);
         for (axes, names, limit) in [
             (upper, ["", axis], threshold.into()),
             (lower, ["frame", "drift"], 1.0),
         ] {
             self.bands(&mut canvas, axes);
-            axes.draw(&mut canvas, names[0]);
-            axes.label_y(&mut canvas, names[1]);
+            axes.draw(&mut canvas, names);
             canvas.line([x.low, x.high].map(|x| axes.place([x, limit])), INK, 1.2);
         }
         self.trace(&mut canvas, upper, |stretch| stretch.ends);
@@ -106,40 +98,31 @@ impl Timeline {
         canvas.finish()
     }
 
-    /// The left and right edges of a stretch, in frames.
-    fn edges(&self, index: usize) -> [f64; 2] {
-        [index, index + 1].map(|index| (index << self.doublings).min(self.frames) as f64 - 0.5)
+    /// Each stretch, with its left and right edges in frames.
+    fn placed(&self) -> impl Iterator<Item = (&Stretch, [f64; 2])> {
+        let edge = |index: usize| (index << self.doublings).min(self.frames) as f64 - 0.5;
+        let edges = (0..).map(move |index| [edge(index), edge(index + 1)]);
+        self.stretches.iter().zip(edges)
     }
 
     fn bands(&self, canvas: &mut Canvas, axes: Axes) {
+        let Area { top, height, .. } = axes.area;
         for (band, (.., colour)) in BANDS.into_iter().enumerate() {
-            let on = self
-                .stretches
-                .iter()
-                .enumerate()
-                .filter(|(_, s)| s.alarms[band]);
-            let block = |(index, _)| {
-                let [left, right] = self.edges(index).map(|x| axes.place([x, 0.0])[0]);
-                Area::new(
-                    [left, axes.area.top],
-                    [(right - left).max(1.5), axes.area.height],
-                )
-            };
-            canvas.blocks(on.map(block), colour);
+            let on = self.placed().filter(|(stretch, _)| stretch.alarms[band]);
+            let blocks = on.map(|(_, edges)| {
+                let [left, right] = edges.map(|x| axes.place([x, 0.0])[0]);
+                Area::new([left, top], [(right - left).max(1.5), height])
+            });
+            canvas.blocks(blocks, colour);
         }
     }
 
     /// A line through each stretch's ends, broken where frames have no distance.
     fn trace(&self, canvas: &mut Canvas, axes: Axes, ends: impl Fn(&Stretch) -> [f32; 2]) {
-        let points = self
-            .stretches
-            .iter()
-            .enumerate()
-            .flat_map(|(index, stretch)| {
-                let [left, right] = self.edges(index);
-                ends(stretch).map(|y| axes.place([left.midpoint(right), y.into()]))
-            });
-        let mut points: Vec<_> = points.collect();
+        let mut points = Vec::new();
+        for (stretch, [left, right]) in self.placed() {
+            points.extend(ends(stretch).map(|y| axes.place([left.midpoint(right), y.into()])));
+        }
         points.dedup();
         for run in points.split(|[_, y]| y.is_nan()) {
             match run {
@@ -152,12 +135,9 @@ impl Timeline {
 
 fn legend(canvas: &mut Canvas) {
     let lines = [("each frame", SERIES[0], 2.0), ("threshold", INK, 2.0)];
-    let bands = BANDS
-        .into_iter()
-        .rev()
-        .map(|(_, name, colour)| (name, colour, 12.0));
+    let bands = BANDS.map(|(_, name, colour)| (name, colour, 12.0));
     let mut left = LEFT;
-    for (name, colour, thickness) in lines.into_iter().chain(bands) {
+    for (name, colour, thickness) in lines.into_iter().chain(bands.into_iter().rev()) {
         canvas.line([[left, 84.0], [left + 18.0, 84.0]], colour, thickness);
         canvas.text([left + 24.0, 84.0], name, Font::LABEL);
         left += 44.0 + Font::LABEL.width(name);

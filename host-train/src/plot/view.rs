@@ -28,10 +28,9 @@ impl View {
     pub fn axes(&self, area: Area) -> Axes {
         let [x, y] = self.spans();
         let axes = Axes { area, x, y };
-        if self.is_to_scale {
-            axes.to_scale()
-        } else {
-            axes
+        match self.is_to_scale {
+            true => axes.to_scale(),
+            false => axes,
         }
     }
 }
@@ -120,9 +119,9 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 }
 
 fn add(sum: &mut [f64], factor: f64, vector: &[f64]) {
-    sum.iter_mut()
-        .zip(vector)
-        .for_each(|(sum, x)| *sum += factor * x);
+    for (sum, x) in sum.iter_mut().zip(vector) {
+        *sum += factor * x;
+    }
 }
 
 fn unit(vector: Vec<f64>) -> Vec<f64> {

@@ -137,6 +137,8 @@ impl Args {
         let reference =
             |spec: &PathBuf| read::cloud(spec, if spec.exists() { &whole } else { &reading });
         let window = reading.window.map(NonZeroU32::try_from).transpose();
+        let too_many = || format!("--window takes at most {} rows", u32::MAX);
+        let slack = alarm.slack.or(Rule::DEFAULT.slack);
         Ok(Options {
             method: solver.method,
             metric: solver.metric,
@@ -150,15 +152,10 @@ impl Args {
                 false_alarms: alarm.false_alarms,
                 raise: alarm.debounce,
                 clear: alarm.clear.unwrap_or(alarm.debounce),
-                slack: alarm
-                    .slack
-                    .or(Rule::DEFAULT.slack)
-                    .filter(|_| !alarm.no_drift),
+                slack: slack.filter(|_| !alarm.no_drift),
             },
             slide: self.slide,
-            window: window
-                .ok()
-                .with_context(|| format!("--window takes at most {} rows", u32::MAX))?,
+            window: window.ok().with_context(too_many)?,
             reference: self.reference.as_ref().map(reference).transpose()?,
             ..Options::default()
         })

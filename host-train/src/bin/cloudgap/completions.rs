@@ -23,13 +23,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Status> {
     // Gathered first, since the generator panics on a closed pipe.
-    let mut script = Vec::new();
-    clap_complete::generate(
-        args.shell,
-        &mut super::Cli::command(),
-        "cloudgap",
-        &mut script,
-    );
+    let (mut command, mut script) = (super::Cli::command(), Vec::new());
+    clap_complete::generate(args.shell, &mut command, "cloudgap", &mut script);
     Stdout.write_all(&script)?;
     Ok(Status::Success)
 }

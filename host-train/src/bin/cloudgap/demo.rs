@@ -81,10 +81,8 @@ pub fn run(args: Args, output: Output) -> Result<Status> {
             .context("choose another --out")?;
     }
     save::create_folder(&args.out)?;
-    Targets::new(
-        &[("--out", Some(&model_path), Contents::Model)],
-        None::<&Path>,
-    )?;
+    let outputs = [("--out", Some(&*model_path), Contents::Model)];
+    Targets::new(&outputs, None::<&Path>)?;
     let rng = &mut ChaCha8Rng::seed_from_u64(args.seed);
     let mut drive = || Lidar::default().drive(&Building::random(rng), SCANS_PER_BUILDING, rng);
 

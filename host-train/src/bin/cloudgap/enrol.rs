@@ -24,6 +24,8 @@ Examples:
   cloudgap enrol hall.pcd -o rooms.cgg --label hall            add to a gallery
   cloudgap enrol -o rooms.cgg --remove 3,17 --remove-label attic";
 
+const WAITING: &str = "waiting for another `enrol` in the same folder to finish";
+
 /// Store labelled references in a gallery, or remove some
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -104,12 +106,7 @@ pub fn run(mut args: Args, output: Output) -> Result<Status> {
             indices: args.remove.into_iter().collect(),
             labels: args.remove_label,
         },
-        on_wait: Some(|| {
-            note(
-                "note",
-                "waiting for another `enrol` in the same folder to finish",
-            )
-        }),
+        on_wait: Some(|| note("note", WAITING)),
         ..Options::default()
     };
     let clouds = (!args.set.is_empty()).then(|| args.labels.open(&args.set, &args.input));

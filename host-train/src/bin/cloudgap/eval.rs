@@ -1,7 +1,7 @@
 //! `cloudgap eval`: a model's error against exact distances.
 
 use super::input::InputArgs;
-use super::output::Output;
+use super::output::{Output, Worded};
 use crate::report;
 use crate::status::Status;
 use cloudgap::error::{Result, ensure};
@@ -10,7 +10,6 @@ use cloudgap::pairs::Corpus;
 use cloudgap::save::{Contents, Targets};
 use cloudgap::{eval, gpw, plot};
 use serde::Serialize;
-use std::fmt;
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
@@ -53,9 +52,6 @@ struct Report<'a, S> {
     #[serde(flatten)]
     random: &'a S,
     scores: &'a [S],
-    /// The error on random pairs, and the scores for people.
-    #[serde(skip)]
-    text: (f32, String),
 }
 
 pub fn run(args: Args, output: Output) -> Result<Status> {
@@ -77,9 +73,8 @@ pub fn run(args: Args, output: Output) -> Result<Status> {
         let trained_at = gpw::Record::of(&map).and_then(|record| record.subsampled);
         let corpus = read(map.shape().dims, trained_at)?;
         let scores = gpw::evaluate(map, &corpus, args.pairs as usize, args.seed)?;
-        let table = report::gpw::ScoreTable(&scores).to_string();
-        let text = (scores[0].error, table);
-        output.print(&Report::new(&args, &corpus, &scores, text))?;
+        let table = report::gpw::score_table(&scores);
+        output.print(&summary(&args, &corpus, &scores, scores[0].error, table))?;
     } else {
         let (net, record) = (file.productnet()?, file.record());
         let trained_at = record.as_ref().and_then(|record| record.subsampled);
@@ -90,33 +85,29 @@ pub fn run(args: Args, output: Output) -> Result<Status> {
             plot::sheet(&args.model.to_string_lossy(), &history, &evaluation).save(path)?;
         }
         let scores = evaluation.scores;
-        let table = report::model::ScoreTable(&scores).to_string();
-        let text = (scores[0].error, table);
-        output.print(&Report::new(&args, &corpus, &scores, text))?;
+        let table = report::model::score_table(&scores);
+        output.print(&summary(&args, &corpus, &scores, scores[0].error, table))?;
     }
     Ok(Status::Success)
 }
 
-impl<'a, S> Report<'a, S> {
-    fn new(args: &Args, corpus: &Corpus, scores: &'a [S], text: (f32, String)) -> Self {
-        Self {
-            model: args.model.display().to_string(),
-            clouds: corpus.clouds().len(),
-            subsampled: corpus.sizes(),
-            random: &scores[0],
-            scores,
-            text,
-        }
-    }
-}
-
-impl<S> fmt::Display for Report<'_, S> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let sizes = report::model::subsampling_note(self.subsampled);
-        let (model, clouds, (error, table)) = (&self.model, self.clouds, &self.text);
-        write!(
-            f,
-            "{model} on {clouds} clouds{sizes}: error {error:.4}\n\n{table}"
-        )
-    }
+/// People get the `error` on random pairs, and a `table` of the scores.
+fn summary<'a, S>(
+    args: &Args,
+    corpus: &Corpus,
+    scores: &'a [S],
+    error: f32,
+    table: String,
+) -> Worded<Report<'a, S>> {
+    let (model, clouds) = (args.model.display().to_string(), corpus.clouds().len());
+    let sizes = report::model::subsampling_note(corpus.sizes());
+    let text = format!("{model} on {clouds} clouds{sizes}: error {error:.4}\n\n{table}");
+    let report = Report {
+        model,
+        clouds,
+        subsampled: corpus.sizes(),
+        random: &scores[0],
+        scores,
+    };
+    Worded(report, text)
 }

@@ -1,11 +1,10 @@
 //! `cloudgap export`: a stored file as source for firmware.
 
-use super::output::Output;
+use super::output::{Output, Worded};
 use crate::status::Status;
 use cloudgap::error::Result;
 use cloudgap::export::{Options, Stored, export};
-use serde::Serialize;
-use std::fmt;
+use serde_json::json;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
@@ -34,17 +33,6 @@ pub struct Args {
     name: Option<PathBuf>,
 }
 
-#[derive(Serialize)]
-struct Written {
-    file: String,
-}
-
-impl fmt::Display for Written {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "wrote {}", self.file)
-    }
-}
-
 pub fn run(args: Args, output: Output) -> Result<Status> {
     let options = Options {
         rust: args.rust,
@@ -62,7 +50,7 @@ pub fn run(args: Args, output: Output) -> Result<Status> {
     }
     for path in exported.paths {
         let file = path.display().to_string();
-        output.print(&Written { file })?;
+        output.print(&Worded(json!({ "file": file }), format!("wrote {file}")))?;
     }
     Ok(Status::Success)
 }

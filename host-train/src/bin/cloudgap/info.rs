@@ -88,9 +88,7 @@ fn describe_clouds(spec: &Path, options: &read::Options) -> Result<Report> {
         file: spec.display().to_string(),
         format: about.map(|about| about.format),
         columns: about.map_or(Vec::new(), |about| about.columns.clone()),
-        triangles: about
-            .map(|about| about.triangles)
-            .filter(|&count| count > 0),
+        triangles: about.map(|about| about.triangles).filter(|&n| n > 0),
         files: set.files(),
         skipped: set.skipped(),
         summary,

@@ -122,20 +122,14 @@ impl fmt::Display for Report<'_> {
         // With 5% more, two digits never round it down.
         let widest = rounded(1.05 * f64::from(tally.widest_interval), 2);
         row("proven", &format!("no interval is wider than {widest}"))?;
+        let invalid = "points that were missing or invalid";
+        let far_off = "pairs, which may be far off";
         for (name, count, what) in [
             ("skipped", self.skipped, "files that are not clouds"),
             ("empty", summary.empty, "clouds, which have no distances"),
-            (
-                "dropped",
-                summary.dropped,
-                "points that were missing or invalid",
-            ),
+            ("dropped", summary.dropped, invalid),
             ("unconverged", tally.unconverged, "pairs, which are rough"),
-            (
-                "unfamiliar",
-                tally.unfamiliar,
-                "pairs, which may be far off",
-            ),
+            ("unfamiliar", tally.unfamiliar, far_off),
         ] {
             if count > 0 {
                 row(name, &format!("{count} {what}"))?;

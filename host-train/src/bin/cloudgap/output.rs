@@ -2,7 +2,7 @@
 
 use cloudgap::error::{Kind, Result};
 use serde::Serialize;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io::{self, Write};
 
 /// Where commands print their results.
@@ -45,6 +45,17 @@ impl Output {
     }
 }
 
+/// A result, and its words for people.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Worded<T>(pub T, #[serde(skip)] pub String);
+
+impl<T> Display for Worded<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.1)
+    }
+}
+
 /// Standard output, with errors that name it.
 pub struct Stdout;
 
@@ -83,8 +94,6 @@ pub fn spelled(error: &cloudgap::Error) -> String {
 
 /// Prints one of the library's notes on stderr, with its options spelled as flags.
 pub fn note(level: &str, note: impl Display) {
-    eprintln!(
-        "{level}: {}",
-        spelled(&cloudgap::Error::new(Kind::Data, note))
-    );
+    let note = spelled(&cloudgap::Error::new(Kind::Data, note));
+    eprintln!("{level}: {note}");
 }

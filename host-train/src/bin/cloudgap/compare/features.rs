@@ -23,12 +23,8 @@ pub fn leading(explanation: &Explanation, names: &[String]) -> Vec<Feature> {
         name: names.get(feature).cloned(),
         share,
     };
-    explanation
-        .ranked()
-        .into_iter()
-        .take(LISTED)
-        .map(named)
-        .collect()
+    let ranked = explanation.ranked().into_iter();
+    ranked.take(LISTED).map(named).collect()
 }
 
 impl fmt::Display for Feature {

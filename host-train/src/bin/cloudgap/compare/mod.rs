@@ -98,12 +98,9 @@ fn compare_two(
     args: &Args,
     output: Output,
 ) -> Result<Status> {
+    let residuals = args.residuals.as_deref();
     let outputs = [
-        (
-            "--residuals",
-            args.residuals.as_deref(),
-            Contents::Residuals,
-        ),
+        ("--residuals", residuals, Contents::Residuals),
         ("--plot", args.plot.as_deref(), Contents::Figure),
     ];
     let inputs = specs.into_iter().chain(args.method.model.as_deref());

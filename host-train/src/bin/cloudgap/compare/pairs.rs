@@ -16,6 +16,9 @@ use std::time::{Duration, Instant};
 /// Lines that come faster than this are written together.
 const FLUSH_EVERY: Duration = Duration::from_millis(20);
 
+/// A row's comparison, or the message of its error.
+type Outcome = Result<Comparison, String>;
+
 pub fn run(
     comparer: &Comparer,
     options: &Options,
@@ -70,11 +73,7 @@ pub fn run(
     report::keep_status(printed, status)
 }
 
-fn write_json(
-    out: &mut impl Write,
-    row: &Row,
-    result: &Result<Comparison, String>,
-) -> io::Result<()> {
+fn write_json(out: &mut Vec<u8>, row: &Row, result: &Outcome) -> io::Result<()> {
     match result {
         Ok(result) => serde_json::to_writer(&mut *out, &Report::new(&row.a, &row.b, result))?,
         Err(error) => {
@@ -105,12 +104,7 @@ impl Table {
         names
     }
 
-    fn write(
-        &self,
-        out: &mut impl Write,
-        row: &Row,
-        result: &Result<Comparison, String>,
-    ) -> io::Result<()> {
+    fn write(&self, out: &mut Vec<u8>, row: &Row, result: &Outcome) -> io::Result<()> {
         write!(out, "{},{}", cell(&row.a), cell(&row.b))?;
         let result = match result {
             Ok(result) => result,
@@ -119,15 +113,8 @@ impl Table {
                 return writeln!(out, "{blanks}{}", cell(error));
             }
         };
-        let Comparison {
-            distance,
-            lower,
-            upper,
-            converged,
-            method,
-            ..
-        } = result;
-        let metric = result.metric.name();
+        let (distance, lower, upper) = (result.distance, result.lower, result.upper);
+        let (converged, method, metric) = (result.converged, result.method, result.metric.name());
         match distance.is_nan() {
             true => write!(out, ",")?,
             false => write!(out, ",{distance}")?,

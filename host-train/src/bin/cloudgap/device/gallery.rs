@@ -3,17 +3,17 @@
 use super::{Spent, Timed, for_each};
 use crate::input::{InputArgs, open_set};
 use crate::labels::LabelArgs;
-use crate::output::Output;
+use crate::output::{Output, Worded};
 use crate::prepare::PrepareArgs;
 use crate::report::gallery::{GalleryReport, shown};
 use crate::search::{About, Report, SearchArgs};
 use crate::status::Status;
 use cloudgap::device::{Device, Reference};
 use cloudgap::error::{Result, ensure};
-use cloudgap::gallery::{Options, Removal, device as gallery};
+use cloudgap::gallery::{Labelled, Options, Removal, device as gallery};
+use cloudgap::read::Entry;
 use cloudgap_core::Metric;
-use serde::Serialize;
-use std::fmt;
+use serde_json::json;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
@@ -71,40 +71,16 @@ impl Enrol {
         // A device cannot undo its enrolments, so every label is checked first.
         let labelled = || self.labels.open(&self.set, &self.input);
         labelled()?.try_for_each(|reference| reference.map(drop))?;
-        for_each(
-            device,
-            labelled()?,
-            |it| &it.name,
-            output,
-            |device, reference| {
-                let (index, usage) = gallery::enrol(device, reference, &options)?;
-                let (cloud, label) = (&*reference.name, &*reference.label);
-                let (report, spent) = (
-                    Enrolled {
-                        cloud,
-                        index,
-                        label,
-                    },
-                    Spent::new(device, usage),
-                );
-                output.mention(&Timed { report, spent })?;
-                Ok(Status::Success)
-            },
-        )
-    }
-}
-
-#[derive(Serialize)]
-struct Enrolled<'a> {
-    cloud: &'a str,
-    index: u32,
-    label: &'a str,
-}
-
-impl fmt::Display for Enrolled<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (cloud, index, label) = (self.cloud, self.index, shown(self.label));
-        write!(f, "{cloud} is reference {index}: {label}")
+        let enrol = |device: &mut Device, reference: &Labelled| {
+            let (index, usage) = gallery::enrol(device, reference, &options)?;
+            let (cloud, label) = (&reference.name, &reference.label);
+            let text = format!("{cloud} is reference {index}: {}", shown(label));
+            let line = json!({"cloud": cloud, "index": index, "label": label});
+            let (report, spent) = (Worded(line, text), Spent::new(device, usage));
+            output.mention(&Timed { report, spent })?;
+            Ok(Status::Success)
+        };
+        for_each(device, labelled()?, |it| &it.name, output, enrol)
     }
 }
 
@@ -127,18 +103,13 @@ impl Search {
         let searcher = gallery::Searcher::new(device, &options)?;
         let about = About::new(&held.header.settings, held.screened, output);
         let set = open_set(&self.set, &self.input.options())?;
-        for_each(
-            device,
-            set,
-            |it| &it.name,
-            output,
-            |device, entry| {
-                let searched = searcher.search(device, &entry.cloud)?;
-                let report = Report::new(entry, &searched.answer(), options.yaw, &about);
-                let (status, spent) = (report.status(), Spent::new(device, searched.usage));
-                output.print(&Timed { report, spent }).map(|()| status)
-            },
-        )
+        let search = |device: &mut Device, entry: &Entry| {
+            let searched = searcher.search(device, &entry.cloud)?;
+            let report = Report::new(entry, &searched.answer(), options.yaw, &about);
+            let (status, spent) = (report.status(), Spent::new(device, searched.usage));
+            output.print(&Timed { report, spent }).map(|()| status)
+        };
+        for_each(device, set, |it| &it.name, output, search)
     }
 }
 
@@ -156,10 +127,8 @@ pub struct Remove {
 impl Remove {
     pub fn run(self, device: &mut Device, output: Output) -> Result<Status> {
         let (indices, labels) = (self.indices.into_iter().collect(), self.label);
-        print_all(
-            &gallery::remove(device, &Removal { indices, labels })?,
-            output,
-        )
+        let removed = gallery::remove(device, &Removal { indices, labels })?;
+        print_all(&removed, output)
     }
 }
 
@@ -169,18 +138,10 @@ pub fn list(device: &mut Device, output: Output) -> Result<Status> {
 }
 
 fn print_all(references: &[Reference], output: Output) -> Result<Status> {
-    references
-        .iter()
-        .try_for_each(|it| output.print(&Row(it)))?;
-    Ok(Status::Success)
-}
-
-#[derive(Serialize)]
-struct Row<'a>(&'a Reference);
-
-impl fmt::Display for Row<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (index, points, label) = (self.0.index, self.0.points, shown(&self.0.label));
-        write!(f, "{index:>7}  {points:>5} points  {label}")
+    for reference in references {
+        let (index, points, label) = (reference.index, reference.points, shown(&reference.label));
+        let text = format!("{index:>7}  {points:>5} points  {label}");
+        output.print(&Worded(reference, text))?;
     }
+    Ok(Status::Success)
 }

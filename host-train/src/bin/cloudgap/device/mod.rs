@@ -70,9 +70,8 @@ enum Command {
 }
 
 pub fn run(args: Args, output: Output) -> Result<Status> {
-    let port = args
-        .port
-        .context("name the device's serial port with --port")?;
+    let missing = "name the device's serial port with --port";
+    let port = args.port.context(missing)?;
     if let Command::Search(args) = &args.command {
         Searcher::check(&args.search.options())?;
     }
@@ -154,12 +153,9 @@ impl fmt::Display for Spent {
             true => "in the emulator",
             false => "on the device",
         };
-        let milliseconds = f64::from(self.usage.microseconds) / 1e3;
+        let time = f64::from(self.usage.microseconds) / 1e3;
         let stack = self.usage.peak_stack_bytes;
-        write!(
-            f,
-            "{milliseconds:.2} ms {place}, and {stack} bytes of stack"
-        )
+        write!(f, "{time:.2} ms {place}, and {stack} bytes of stack")
     }
 }
 

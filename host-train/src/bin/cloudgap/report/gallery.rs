@@ -40,10 +40,8 @@ impl<'a> GalleryReport<'a> {
         let (header, settings) = (gallery.header(), gallery.settings());
         let mut labels = BTreeMap::<_, Vec<_>>::new();
         for reference in gallery.references() {
-            labels
-                .entry(reference.label())
-                .or_default()
-                .push(reference.index());
+            let indices = labels.entry(reference.label()).or_default();
+            indices.push(reference.index());
         }
         let has_origin = header.origin.iter().any(|&axis| axis != 0.0);
         let origin = header.origin.into_iter().take(settings.dims.into());

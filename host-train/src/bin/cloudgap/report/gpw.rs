@@ -91,32 +91,22 @@ impl fmt::Display for MapReport {
         rows.add("RAM", ram);
         rows.add("reading", reading);
         if !self.scores.is_empty() {
-            rows.text += &format!("\n{}", ScoreTable(&self.scores));
+            rows.text += &format!("\n{}", score_table(&self.scores));
         }
         f.write_str(&rows.text)
     }
 }
 
-pub struct ScoreTable<'a>(pub &'a [Score]);
-
-impl fmt::Display for ScoreTable<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(f, "{:47}mean relative error of", "")?;
-        writeln!(
-            f,
-            "pairs               count  cost kept  Spearman  the map  means alone"
-        )?;
-        for score in self.0 {
-            let name = kind_name(score.kind);
-            let spearman = score
-                .spearman
-                .map_or("-".to_owned(), |rho| format!("{rho:.4}"));
-            writeln!(
-                f,
-                "{name:<18}{:>7}{:>11.4}{spearman:>10}{:>9.4}{:>13.4}",
-                score.pairs, score.kept, score.error, score.mean_gap_error
-            )?;
-        }
-        Ok(())
+pub fn score_table(scores: &[Score]) -> String {
+    let mut table = format!("{:47}mean relative error of\n", "");
+    table += "pairs               count  cost kept  Spearman  the map  means alone\n";
+    for score in scores {
+        let name = kind_name(score.kind);
+        let spearman = score.spearman.map_or("-".into(), |rho| format!("{rho:.4}"));
+        table += &format!(
+            "{name:<18}{:>7}{:>11.4}{spearman:>10}{:>9.4}{:>13.4}\n",
+            score.pairs, score.kept, score.error, score.mean_gap_error
+        );
     }
+    table
 }

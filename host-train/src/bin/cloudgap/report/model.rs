@@ -52,10 +52,9 @@ impl ModelReport {
             },
             metric: net.settings().metric.name(),
             dims: net.shape().dims,
-            frame: if net.settings().frame == Frame::Own {
-                "own"
-            } else {
-                "fixed"
+            frame: match net.settings().frame {
+                Frame::Own => "own",
+                _ => "fixed",
             },
             precision: if net.is_quantised() { "i16" } else { "f32" },
             encoder: widths(net.encoder()),
@@ -107,7 +106,7 @@ impl fmt::Display for ModelReport {
         rows.add("sketch", sketch);
         rows.add("pair", in_time(cost.pair_cycles));
         if !self.scores.is_empty() {
-            rows.text += &format!("\n{}", ScoreTable(&self.scores));
+            rows.text += &format!("\n{}", score_table(&self.scores));
         }
         f.write_str(&rows.text)
     }
@@ -140,24 +139,16 @@ pub fn in_time(cycles: usize) -> String {
     format!("{cycles} cycles ({:.2} ms)", cycles as f64 / CYCLES_PER_MS)
 }
 
-pub struct ScoreTable<'a>(pub &'a [Score]);
-
-impl fmt::Display for ScoreTable<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(f, "{:34}mean relative error of the", "")?;
-        writeln!(
-            f,
-            "pairs                    count    model  constant  lower bound  in likely range  unfamiliar"
-        )?;
-        for score in self.0 {
-            let name = kind_name(score.kind);
-            let (covered, unfamiliar) = (100.0 * score.covered, 100.0 * score.unfamiliar);
-            writeln!(
-                f,
-                "{name:<23}{:>7}{:>9.4}{:>10.4}{:>13.4}{covered:>16.1}%{unfamiliar:>11.1}%",
-                score.pairs, score.error, score.constant_error, score.lower_bound_error
-            )?;
-        }
-        Ok(())
+pub fn score_table(scores: &[Score]) -> String {
+    let mut table = format!("{:34}mean relative error of the\n", "");
+    table += "pairs                    count    model  constant  lower bound  in likely range  unfamiliar\n";
+    for score in scores {
+        let name = kind_name(score.kind);
+        let (covered, unfamiliar) = (100.0 * score.covered, 100.0 * score.unfamiliar);
+        table += &format!(
+            "{name:<23}{:>7}{:>9.4}{:>10.4}{:>13.4}{covered:>16.1}%{unfamiliar:>11.1}%\n",
+            score.pairs, score.error, score.constant_error, score.lower_bound_error
+        );
     }
+    table
 }

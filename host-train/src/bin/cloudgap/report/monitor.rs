@@ -80,10 +80,8 @@ impl fmt::Display for MonitorReport {
         let mut rows = Rows::under(&self.file);
         let short = |value: f32| rounded(value.into(), 3);
         let (metric, method, dims) = (self.metric, self.method, self.dims);
-        let reference = format!(
-            "a reference of {} points in {dims}-D",
-            self.reference_points
-        );
+        let points = self.reference_points;
+        let reference = format!("a reference of {points} points in {dims}-D");
         rows.add("monitor", format!("{metric} by {method}, from {reference}"));
         let model = self.model.as_ref().map(|id| format!("{id}, in the file"));
         rows.each("model", model);

@@ -62,9 +62,8 @@ pub fn run(mut args: Args, output: Output) -> Result<Status> {
         let entries = set.batch();
         if entries.is_empty() {
             if is_undecided {
-                searcher
-                    .explain_undecided()?
-                    .inspect(|text| note("note", text));
+                let why = searcher.explain_undecided()?;
+                why.inspect(|text| note("note", text));
             }
             return Ok(status);
         }

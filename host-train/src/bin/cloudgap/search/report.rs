@@ -75,11 +75,9 @@ impl<'a> Report<'a> {
             .cloud
             .is_sampled()
             .then_some("sampled the query's surface");
+        let steps = about.steps.iter().map(String::as_str);
         Self {
-            steps: (sampled
-                .into_iter()
-                .chain(about.steps.iter().map(String::as_str)))
-            .collect(),
+            steps: sampled.into_iter().chain(steps).collect(),
             query: &entry.name,
             matches: rows.collect(),
             solves: answer.solves,
@@ -103,20 +101,15 @@ impl<'a> Report<'a> {
 impl fmt::Display for Report<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let proven = if self.proven { ", proven" } else { "" };
-        writeln!(
-            f,
-            "{} ({}, solved for {}{proven})",
-            self.query, self.about.metric, self.solves
-        )?;
+        let (query, metric, solves) = (self.query, self.about.metric, self.solves);
+        writeln!(f, "{query} ({metric}, solved for {solves}{proven})")?;
         if !self.decided {
             let doubt = match self.matches.is_empty() {
                 true => "a reference may be within the threshold",
                 false => "another reference may be nearer",
             };
-            writeln!(
-                f,
-                "  undecided: a budget ran out or the bounds are too wide, so {doubt}"
-            )?;
+            let cause = "a budget ran out or the bounds are too wide";
+            writeln!(f, "  undecided: {cause}, so {doubt}")?;
         } else if self.matches.is_empty() {
             writeln!(f, "  none of these")?;
         }
@@ -124,25 +117,13 @@ impl fmt::Display for Report<'_> {
             return Ok(());
         }
         let has_yaw = self.matches.iter().any(|row| row.yaw.is_some());
-        writeln!(
-            f,
-            "  {:>7}  {:<12}{}label",
-            "index",
-            "distance",
-            if has_yaw { "yaw (rad)  " } else { "" }
-        )?;
+        let yaw = if has_yaw { "yaw (rad)  " } else { "" };
+        writeln!(f, "    index  distance    {yaw}label")?;
         for row in &self.matches {
-            let yaw = row
-                .yaw
-                .map(|yaw| format!("{yaw:<+11.4}"))
-                .unwrap_or_default();
+            let yaw = row.yaw.map_or(String::new(), |yaw| format!("{yaw:<+11.4}"));
             let estimate = if row.converged { "" } else { "  (an estimate)" };
-            let (distance, label) = (number(row.distance), shown(row.label));
-            writeln!(
-                f,
-                "  {:>7}  {distance:<12}{yaw}{label}{estimate}",
-                row.index
-            )?;
+            let (index, distance, label) = (row.index, number(row.distance), shown(row.label));
+            writeln!(f, "  {index:>7}  {distance:<12}{yaw}{label}{estimate}")?;
         }
         Ok(())
     }

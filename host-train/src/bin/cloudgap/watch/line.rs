@@ -70,22 +70,17 @@ impl fmt::Display for Line<'_> {
         // Map coordinates keep their millimetres.
         let coordinate = |&x: &f64| rounded(x, if x.abs() < 1e4 { 4 } else { 10 });
         let position = Vec::from_iter(place.position.iter().map(coordinate)).join(", ");
-        let what = if place.missing {
-            "missing"
-        } else {
-            "out of place"
+        let what = match place.missing {
+            true => "missing",
+            false => "out of place",
         };
+        let (points, by) = (place.points, short(place.distance));
         match (self.method, self.cause) {
             // Nothing stands out in a drift, and many features have no position.
             ("gpw", _) | (_, Some("drift")) => {
                 write!(f, ": axis {} moved by {}", place.axis, short(place.shift))
             }
-            _ => write!(
-                f,
-                ": {} points {what} by {} at ({position})",
-                place.points,
-                short(place.distance)
-            ),
+            _ => write!(f, ": {points} points {what} by {by} at ({position})"),
         }
     }
 }

@@ -175,13 +175,7 @@ impl Log {
     }
 
     fn summary(&self) -> String {
-        let Self {
-            frames,
-            over,
-            empty,
-            alarms,
-            ..
-        } = self;
+        let (frames, over, empty, alarms) = (self.frames, self.over, self.empty, self.alarms);
         let threshold = number(self.threshold);
         format!(
             "frames: {frames}; over the threshold of {threshold}: {over}; empty: {empty}; alarms: {alarms}"

@@ -4,7 +4,6 @@ use super::{Case, Outcome, Spread};
 use crate::output::Output;
 use cloudgap::error::Result;
 use cloudgap::save;
-use serde::Serialize;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -32,9 +31,6 @@ pub struct Args {
     seed: u64,
 }
 
-#[derive(Serialize)]
-struct Row<'a>(&'a Outcome);
-
 pub fn run(args: Args, output: Output) -> Result<()> {
     let folder = &args.out;
     save::create_folder(folder)?;
@@ -45,7 +41,7 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     let mut outcomes = Vec::new();
     for case in super::cases(args.points.into()) {
         for outcome in super::run(case, args.runs.into(), args.seed)? {
-            output.mention(&Row(&outcome))?;
+            output.mention(&outcome)?;
             outcomes.push(outcome);
         }
     }
@@ -58,16 +54,14 @@ pub fn run(args: Args, output: Output) -> Result<()> {
 
 const HEAD: &str = "data            dims   k  arch      true W2^2           estimate              share   CPU seconds";
 
-impl fmt::Display for Row<'_> {
+impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Case {
-            data, dims, latent, ..
-        } = self.0.case;
-        let [data, arch] =
-            [format!("{data:?}"), format!("{:?}", self.0.arch)].map(|name| name.to_lowercase());
+        let Case { dims, latent, .. } = self.case;
+        let data = format!("{:?}", self.case.data).to_lowercase();
+        let arch = format!("{:?}", self.arch).to_lowercase();
         let spread = |Spread { mean, deviation }| format!("{mean:.3} ± {deviation:.3}");
-        let [estimate, share] = [self.0.estimate, self.0.share].map(spread);
-        let (truth, seconds) = (self.0.truth.mean, self.0.seconds.mean);
+        let [estimate, share] = [self.estimate, self.share].map(spread);
+        let (truth, seconds) = (self.truth.mean, self.seconds.mean);
         write!(
             f,
             "{data:<15}{dims:>5}{latent:>4}  {arch:<8}{truth:>11.3} {estimate:>18} {share:>18}{seconds:>14.3}"

@@ -42,11 +42,8 @@ pub fn figures(outcomes: &[Outcome]) -> [(&'static str, Figure); 4] {
     ];
 
     let figure = |title, axes, panels: &[Panel]| curves(title, &notes, axes, panels);
-    let latent_figure = figure(
-        "The estimate against k",
-        [latent, "W2 squared"],
-        &[("In 10-D", estimates)],
-    );
+    let (axes, panels) = ([latent, "W2 squared"], [("In 10-D", estimates)]);
+    let latent_figure = figure("The estimate against k", axes, &panels);
     let noise_figure = figure("Robustness to noise", [latent, kept], &with_noise);
     let shares = [("At k = 5", each_arch(&by_dims, share))];
     let dims_figure = figure("Distance against dimension", [dims, kept], &shares);

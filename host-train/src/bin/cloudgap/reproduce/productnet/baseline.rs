@@ -26,32 +26,23 @@ struct Features {
 
 impl Baseline {
     pub fn fit(set: Set, pairs: &Labelled) -> Self {
-        let known = pairs
-            .groups()
-            .map(|pair| (Features::new(&pair), pair.distances[0]));
+        let labelled = |pair: Group| (Features::new(&pair), pair.distances[0]);
+        let known = pairs.groups().map(labelled);
         let known: Vec<(Features, f32)> = known.filter(|(_, truth)| *truth > 0.0).collect();
         let mut cells: BTreeMap<_, Vec<f32>> = BTreeMap::new();
         for (features, truth) in &known {
             cells.entry(features.cell(set)).or_default().push(*truth);
         }
-        let constants = cells
-            .into_iter()
-            .filter_map(|(cell, truths)| Some((cell, best_constant(truths)?)));
-        let [table, line] = [
-            Self::Table(set, constants.collect()),
-            Self::Linear(least_squares(&known)),
-        ];
+        let constant = |(cell, truths)| Some((cell, best_constant(truths)?));
+        let table = Self::Table(set, cells.into_iter().filter_map(constant).collect());
+        let line = Self::Linear(least_squares(&known));
         let error = |guess: &Self| {
-            let errors = known
-                .iter()
-                .map(|(features, truth)| (guess.of(features) / truth - 1.0).abs());
-            errors.sum::<f32>()
+            let error =
+                |(features, truth): &(Features, f32)| (guess.of(features) / truth - 1.0).abs();
+            known.iter().map(error).sum::<f32>()
         };
-        if error(&line) < error(&table) {
-            line
-        } else {
-            table
-        }
+        let is_linear = error(&line) < error(&table);
+        if is_linear { line } else { table }
     }
 
     pub fn estimate(&self, pair: &Group) -> f32 {
@@ -99,9 +90,8 @@ impl Features {
 
     fn cell(&self, set: Set) -> [u32; 2] {
         let is_sphere = matches!(set, Set::NoisySphere3 | Set::NoisySphere6);
-        let [a, b] = self
-            .radii
-            .map(|radius| (4.0 * radius).round() as u32 * u32::from(is_sphere));
+        let quarters = |radius: f32| (4.0 * radius).round() as u32 * u32::from(is_sphere);
+        let [a, b] = self.radii.map(quarters);
         [a.min(b), a.max(b)]
     }
 }

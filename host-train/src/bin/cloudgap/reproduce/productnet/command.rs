@@ -1,12 +1,12 @@
 //! `cloudgap reproduce productnet`.
 
+use super::report::METRICS;
 use super::{Cell, Column, Row, Set};
 use crate::output::Output;
 use clap::ValueEnum;
 use cloudgap::error::{Result, ensure};
 use cloudgap::save::{self, own};
 use cloudgap_core::Metric;
-use serde::Serialize;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -67,7 +67,7 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     let mut cells = Vec::new();
     for row in rows {
         row.run(&columns, &kept, |cell| {
-            output.mention(&Finished(&cell))?;
+            output.mention(&cell)?;
             cells.push(cell);
             Ok(())
         })?;
@@ -80,10 +80,8 @@ pub fn run(args: Args, output: Output) -> Result<()> {
         figure.save(&args.out.join(&name))?;
         eprintln!("wrote {}", args.out.join(name).display());
     }
-    let text = format!("{tables}<!-- {} -->\n", own::SEAL);
-    save::replace(&tables_path, |file| {
-        Ok(file.write_all(&own::seal(text.into()))?)
-    })?;
+    let sealed = own::seal(format!("{tables}<!-- {} -->\n", own::SEAL).into());
+    save::replace(&tables_path, |file| Ok(file.write_all(&sealed)?))?;
     eprintln!("wrote {}", tables_path.display());
     Ok(())
 }
@@ -124,8 +122,9 @@ fn rows(args: &Args) -> Result<Vec<Row>> {
         };
         let metrics = args
             .metric
-            .map_or(vec![Metric::W1, Metric::W2], |metric| vec![metric]);
-        rows.extend(metrics.into_iter().map(|metric| Row {
+            .as_ref()
+            .map_or(&METRICS[..], std::slice::from_ref);
+        rows.extend(metrics.iter().map(|&metric| Row {
             set,
             source: source.clone(),
             metric,
@@ -137,18 +136,9 @@ fn rows(args: &Args) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-#[derive(Serialize)]
-struct Finished<'a>(&'a Cell);
-
-impl fmt::Display for Finished<'_> {
+impl fmt::Display for Cell {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Cell {
-            row,
-            column,
-            scores,
-            labels,
-            ..
-        } = self.0;
+        let (row, column, scores, labels) = (&self.row, self.column, &self.scores, self.labels);
         write!(
             f,
             "{:<26}{}  {:<19}{:.4} ± {:.4}, unseen sizes {:.4}, {labels} labels",

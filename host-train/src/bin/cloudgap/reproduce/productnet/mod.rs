@@ -166,16 +166,14 @@ struct Experiment<'a> {
 
 impl<'a> Experiment<'a> {
     fn cell(&self, column: Column) -> Result<Cell> {
-        let (row, metric) = (self.row, self.row.metric);
+        let (row, metric, tests) = (self.row, self.row.metric, &self.test_set);
         let papers = |arch| self.network(self.paper_dataset()?, &row.paper_options(arch));
         let solver = |epsilon: Option<f32>| {
-            let scores = self
-                .test_set
-                .score(SOLVER_DIVISOR, |pair, workspace| match epsilon {
-                    Some(epsilon) => plan_cost(pair, metric, epsilon, workspace),
-                    None => pairs::distance([&pair.clouds[0], &pair.clouds[1]], metric, workspace),
-                });
-            Ok::<_, cloudgap::Error>((0, 0.0, scores?))
+            let solve = |pair: &Group, workspace: &mut Vec<Word>| match epsilon {
+                Some(epsilon) => plan_cost(pair, metric, epsilon, workspace),
+                None => pairs::distance([&pair.clouds[0], &pair.clouds[1]], metric, workspace),
+            };
+            Ok::<_, cloudgap::Error>((0, 0.0, tests.score(SOLVER_DIVISOR, solve)?))
         };
         let (labels, training_seconds, scores) = match column {
             Column::Paper => papers(Arch::Paper)?,
@@ -192,9 +190,7 @@ impl<'a> Experiment<'a> {
             Column::Trivial => {
                 let pairs = self.paper_dataset()?.training();
                 let baseline = Baseline::fit(row.set, pairs);
-                let scores = self
-                    .test_set
-                    .score(1, |pair, _| Ok(baseline.estimate(pair)))?;
+                let scores = tests.score(1, |pair, _| Ok(baseline.estimate(pair)))?;
                 (pairs.count(), 0.0, scores)
             }
         };

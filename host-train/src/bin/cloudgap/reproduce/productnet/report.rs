@@ -6,7 +6,7 @@ use cloudgap::plot::{Figure, Line, log_log};
 use cloudgap::text::rounded;
 use cloudgap_core::Metric;
 
-const METRICS: [Metric; 2] = [Metric::W1, Metric::W2];
+pub const METRICS: [Metric; 2] = [Metric::W1, Metric::W2];
 
 /// The columns that the figures show.
 const PLOTTED: [Column; 6] = [
@@ -63,25 +63,20 @@ pub fn tables(cells: &[Cell]) -> String {
         for cells in rows {
             let (name, protocol) = (cells[0].row.name(), cells[0].row.set.protocol());
             let [w1, w2, w2_unseen] = protocol.errors.map(|error| format!("{error:.3}"));
-            let published = if metric == Metric::W1 {
-                [w1, String::new()]
-            } else {
-                [w2, w2_unseen]
+            let (published, published_unseen) = match metric {
+                Metric::W1 => (w1, String::new()),
+                _ => (w2, w2_unseen),
             };
             let values = |columns: &[Column], value: fn(&Cell) -> String| {
-                let find = |column| cells.iter().find(|cell| cell.column == column);
-                let each = columns
-                    .iter()
-                    .map(|&column| find(column).map(value).unwrap_or_default());
-                each.collect::<Vec<_>>().join(" | ")
+                let find = |column: &Column| cells.iter().find(|cell| cell.column == *column);
+                let text = |column| find(column).map(value).unwrap_or_default();
+                Vec::from_iter(columns.iter().map(text)).join(" | ")
             };
             let seen = values(&scored, |cell| format!("{:.4}", cell.scores.error));
             let unseen = values(&scored, |cell| format!("{:.4}", cell.scores.unseen_error));
-            errors += &format!(
-                "| {name} | {} | {} | {seen} |\n",
-                protocol.seen, published[0]
-            );
-            errors += &format!("| | {} | {} | {unseen} |\n", protocol.unseen, published[1]);
+            errors += &format!("| {name} | {} | {published} | {seen} |\n", protocol.seen);
+            let sizes = protocol.unseen;
+            errors += &format!("| | {sizes} | {published_unseen} | {unseen} |\n");
             let each = values(&timed, |cell| rounded(cell.scores.milliseconds.into(), 2));
             times += &format!("| {name} | {} | {each} |\n", protocol.seen.max);
         }

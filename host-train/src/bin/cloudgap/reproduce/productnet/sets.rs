@@ -95,11 +95,9 @@ impl Set {
             _ => return Ok(Source::default()),
         };
         let found = choices.iter().enumerate().find_map(|(rank, names)| {
-            let files = names
-                .iter()
-                .map(|name| folder?.join(name).canonicalize().ok());
+            let find = |name: &&str| folder?.join(name).canonicalize().ok();
             Some(Source {
-                files: files.collect::<Option<_>>()?,
+                files: names.iter().map(find).collect::<Option<_>>()?,
                 is_stand_in: rank > 0,
             })
         });

@@ -10,6 +10,7 @@ use cloudgap_core::memory::Word;
 use rand::Rng;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::iter::chain;
 use std::time::Instant;
 
 /// Pairs of the test clouds: at seen sizes, at unseen sizes, and then at each plotted size.
@@ -38,25 +39,20 @@ pub struct Scores {
 impl<'a> TestSet<'a> {
     /// Labels `count` pairs at the seen sizes, and fewer at the others.
     pub fn new(
-        sampler: Sampler<'a>,
+        mut sampler: Sampler<'a>,
         protocol: Protocol,
         count: usize,
         rng: &mut impl Rng,
     ) -> Result<Self> {
         let exactly = |max| Sizes { min: max, max };
         let plotted = protocol.plotted.iter().map(|&size| (exactly(size), 16));
-        let parts = [(protocol.seen, 1), (protocol.unseen, 4)]
-            .into_iter()
-            .chain(plotted);
+        let parts = chain([(protocol.seen, 1), (protocol.unseen, 4)], plotted);
         let parts = parts.map(|(sizes, divisor)| (Some(sizes), count.div_ceil(divisor)));
         let progress =
             progress::Task::start("solving", parts.clone().map(|(_, count)| count).sum());
         let label = |(sizes, count)| {
-            Sampler {
-                sizes,
-                ..sampler.clone()
-            }
-            .label(Kind::Random, count, rng, &progress)
+            sampler.sizes = sizes;
+            sampler.label(Kind::Random, count, rng, &progress)
         };
         Ok(Self {
             parts: parts.map(label).collect::<Result<_>>()?,
@@ -76,11 +72,9 @@ impl<'a> TestSet<'a> {
             let error = (estimate(&pair, workspace)? / pair.distances[0] - 1.0).abs();
             Ok((error, 1e3 * start.elapsed().as_secs_f32()))
         };
-        let part = |part: &Labelled| {
+        let part = |part: &Labelled| -> Result<(Vec<f32>, Vec<f32>)> {
             let pairs = part.groups().take(part.count().div_ceil(divisor));
-            pairs
-                .map_init(Vec::new, run)
-                .collect::<Result<(Vec<f32>, Vec<f32>)>>()
+            pairs.map_init(Vec::new, run).collect()
         };
         let parts = self.parts.iter().map(part).collect::<Result<Vec<_>>>()?;
         let mean = |values: &[f32]| values.iter().sum::<f32>() / values.len() as f32;
@@ -90,14 +84,13 @@ impl<'a> TestSet<'a> {
         let largest = plotted
             .clone()
             .find(|(size, _)| *size == self.protocol.seen.max);
+        let by_size = plotted.map(|(size, (errors, _))| (size, mean(errors)));
         Ok(Scores {
             pairs: seen.len(),
             error,
             deviation: mean(&squares).sqrt(),
             unseen_error: mean(&parts[1].0),
-            by_size: plotted
-                .map(|(size, (errors, _))| (size, mean(errors)))
-                .collect(),
+            by_size: by_size.collect(),
             milliseconds: quantile(largest.expect("it is plotted").1.1.clone(), 0.5),
         })
     }
