@@ -71,11 +71,8 @@ pub fn sketches(
 
 /// A fixed frame's centre, seen from `origin`.
 pub(crate) fn relative_centre(centre: &[f32], origin: &[f64]) -> Vec<f32> {
-    centre
-        .iter()
-        .zip(origin)
-        .map(|(&centre, origin)| (f64::from(centre) - origin) as f32)
-        .collect()
+    let offset = |(&centre, origin): (&f32, &f64)| (f64::from(centre) - origin) as f32;
+    centre.iter().zip(origin).map(offset).collect()
 }
 
 /// How a model did on one kind of pair. An error is `|estimate - truth| / truth`, over the pairs
@@ -144,9 +141,8 @@ pub fn best_constant(mut truths: Vec<f32>) -> Option<f32> {
 /// The value that a fraction `share` of `values` are at or below. Panics if there are none.
 pub fn quantile(mut values: Vec<f32>, share: f64) -> f32 {
     let rank = (share * values.len() as f64).ceil() as usize;
-    *values
-        .select_nth_unstable_by(rank.max(1) - 1, f32::total_cmp)
-        .1
+    let (_, value, _) = values.select_nth_unstable_by(rank.max(1) - 1, f32::total_cmp);
+    *value
 }
 
 /// Labels `count` random pairs, and a quarter as many of each close kind that the clouds allow.
@@ -155,14 +151,10 @@ pub(crate) fn test_pairs<'a>(
     count: usize,
     rng: &mut impl Rng,
 ) -> Result<Vec<Labelled<'a>>> {
-    let resampled = sampler.sizes.is_some();
-    let close = [Kind::Consecutive]
-        .into_iter()
-        .chain(resampled.then_some(Kind::Resampled));
-    let close = close
-        .chain([Kind::Jittered])
-        .map(|kind| (kind, count.div_ceil(4)));
-    let kinds: Vec<_> = [(Kind::Random, count)].into_iter().chain(close).collect();
+    let mut kinds = vec![(Kind::Random, count)];
+    let close = [Kind::Consecutive, Kind::Resampled, Kind::Jittered];
+    kinds.extend(close.map(|kind| (kind, count.div_ceil(4))));
+    kinds.retain(|&(kind, _)| kind != Kind::Resampled || sampler.sizes.is_some());
     let progress = progress::Task::start("solving", kinds.iter().map(|(_, count)| count).sum());
     let label = |(kind, count)| sampler.label(kind, count, rng, &progress);
     kinds.into_iter().map(label).collect()
@@ -203,9 +195,7 @@ impl Evaluation {
         let scores = scores.filter_map(|(pairs, trials)| Score::new(pairs.kind, trials));
         let scores: Vec<Score> = scores.collect();
         ensure!(
-            scores
-                .first()
-                .is_some_and(|score| score.kind == Kind::Random),
+            scores.first().map(|score| score.kind) == Some(Kind::Random),
             "every pair is at distance 0, so there is no relative error: give clouds that differ"
         );
 

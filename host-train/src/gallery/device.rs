@@ -9,7 +9,7 @@ use crate::error::{Result, ensure, error};
 use crate::prepare;
 use crate::save::Contents;
 use cloudgap_core::Metric;
-use cloudgap_core::gallery::{self, Gallery, Header, Match, Settings};
+use cloudgap_core::gallery::{self, Gallery, Header, Match};
 use cloudgap_core::link::{GalleryInfo, MAX_MATCHES, ModelKind, Usage};
 use cloudgap_core::storage::Kind;
 use std::path::Path;
@@ -78,13 +78,7 @@ pub fn enrol(device: &mut Device, reference: &Labelled, options: &Options) -> Re
 /// Gives the device an empty gallery for clouds like `sample`. A model in the firmware screens it if
 /// one fits. An uploaded model would not do, since the next upload replaces it.
 fn start(device: &mut Device, sample: &Cloud, options: &Options) -> Result<()> {
-    let settings = Settings {
-        recipe: options.recipe,
-        ..Settings::new(
-            sample.dims().try_into()?,
-            options.metric.unwrap_or(Metric::W1),
-        )
-    };
+    let settings = options.settings(sample, Metric::W1)?;
     let empty = Draft::new(settings, None, sample)?.finish()?;
     let mut header = empty.gallery().header();
     let wanted = (ModelKind::ProductNet, settings.metric, settings.dims.into());

@@ -6,7 +6,7 @@ use crate::cloud::Cloud;
 use crate::error::{Result, ensure};
 use crate::model::ModelFile;
 use crate::origin;
-use cloudgap_core::gallery::{Gallery, Header, Settings, write};
+use cloudgap_core::gallery::{Gallery, Header, Reference, Settings, write};
 use cloudgap_core::productnet::{Frame, ProductNet};
 use rayon::prelude::*;
 use std::collections::HashSet;
@@ -52,20 +52,18 @@ impl Draft {
         let (net, dims) = (draft.net()?, gallery.settings().dims.into());
         let words = write::words(gallery.most_points(), dims, net.map(|net| net.shape()));
         let references: Vec<_> = gallery.references().collect();
-        let records = references.par_iter().map_init(
-            || vec![0; words],
-            |memory, reference| {
-                let bytes = match draft.header.model == gallery.header().model {
-                    true => reference.bytes(),
-                    false => write::resketch(reference, net.as_ref(), memory)?,
-                };
-                Ok(Record {
-                    index: reference.index(),
-                    label: reference.label().to_owned(),
-                    bytes: bytes.to_vec(),
-                })
-            },
-        );
+        let record = |memory: &mut Vec<u64>, reference: &Reference| {
+            let bytes = match draft.header.model == gallery.header().model {
+                true => reference.bytes(),
+                false => write::resketch(reference, net.as_ref(), memory)?,
+            };
+            Ok(Record {
+                index: reference.index(),
+                label: reference.label().to_owned(),
+                bytes: bytes.to_vec(),
+            })
+        };
+        let records = references.par_iter().map_init(|| vec![0; words], record);
         for record in records.collect::<Result<Vec<_>>>()? {
             draft.push(record)?;
         }
@@ -121,13 +119,7 @@ impl Draft {
         let (header, net) = (self.header, self.net()?);
         let make = |memory: &mut Vec<_>, (place, &(label, cloud)): (usize, &(&str, &Cloud))| {
             let index = header.next_index.saturating_add(place as u32);
-            let bytes = record(&header, net.as_ref(), (index, label), cloud, memory)?;
-            let label = label.to_owned();
-            Ok(Record {
-                index,
-                label,
-                bytes,
-            })
+            record(&header, net.as_ref(), (index, label), cloud, memory)
         };
         let placed = clouds.par_iter().enumerate();
         let made: Vec<Result<Record>> = placed.map_init(Vec::new, make).collect();
@@ -144,19 +136,15 @@ impl Draft {
 
     /// Removes the references whose index and label `unwanted` picks, and counts them.
     pub fn remove(&mut self, unwanted: impl Fn(u32, &str) -> bool) -> usize {
-        let removed = self
-            .records
-            .extract_if(.., |record| unwanted(record.index, &record.label));
-        removed
-            .inspect(|record| self.bytes -= record.bytes.len())
-            .count()
+        let is_unwanted = |record: &mut Record| unwanted(record.index, &record.label);
+        let removed: Vec<Record> = self.records.extract_if(.., is_unwanted).collect();
+        self.bytes -= removed.iter().map(|it| it.bytes.len()).sum::<usize>();
+        removed.len()
     }
 
     /// Each reference's index and label.
     pub(super) fn references(&self) -> impl Iterator<Item = (u32, &str)> + Clone {
-        self.records
-            .iter()
-            .map(|record| (record.index, &*record.label))
+        self.records.iter().map(|it| (it.index, &*it.label))
     }
 
     /// The file, and the references from index `first` on that repeat an earlier one. It leaves out
@@ -210,11 +198,16 @@ fn record(
     name: (u32, &str),
     cloud: &Cloud,
     memory: &mut Vec<u64>,
-) -> Result<Vec<u8>> {
+) -> Result<Record> {
     let narrowed = prepared(header, cloud)?;
     check_precision(header, cloud)?;
     let (cloud, dims) = (narrowed.view()?, narrowed.dims);
     let points = cloud.count().min(cloudgap_core::gallery::MAX_POINTS);
     memory.resize(write::words(points, dims, net.map(ProductNet::shape)), 0);
-    Ok(write::reference(&header.settings, net, name, cloud, memory)?.to_vec())
+    let bytes = write::reference(&header.settings, net, name, cloud, memory)?.to_vec();
+    Ok(Record {
+        index: name.0,
+        label: name.1.to_owned(),
+        bytes,
+    })
 }

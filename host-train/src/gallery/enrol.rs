@@ -7,7 +7,6 @@ use crate::progress::Task;
 use crate::save::{self, Contents};
 use crate::{Cloud, prepare};
 use cloudgap_core::Metric;
-use cloudgap_core::gallery::Settings;
 use cloudgap_core::productnet::builtin;
 use std::fs::{File, TryLockError};
 use std::path::Path;
@@ -145,11 +144,8 @@ fn start(sample: &Labelled, options: &Options) -> Result<Draft> {
     let dims = sample.cloud.dims();
     let model = model(options, dims, options.metric.unwrap_or(Metric::W1))?;
     let net = model.as_ref().map(ModelFile::productnet).transpose()?;
-    let metric = options.metric.or(net.map(|net| net.settings().metric));
-    let settings = Settings {
-        recipe: options.recipe,
-        ..Settings::new(dims.try_into()?, metric.unwrap_or(Metric::W1))
-    };
+    let usual = net.map_or(Metric::W1, |net| net.settings().metric);
+    let settings = options.settings(&sample.cloud, usual)?;
     Draft::new(settings, model, &sample.cloud).context(&sample.name)
 }
 

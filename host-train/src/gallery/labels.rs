@@ -84,13 +84,10 @@ impl Labels {
             Labelling::Path(source) => Ok(Self(Kind::Path(*source))),
             Labelling::Auto => {
                 let is_beside = |spec: &PathBuf| !spec.is_dir() && spec.parent() == set[0].parent();
-                let is_flat = set.iter().all(is_beside);
-                let source = if is_flat {
-                    Source::File
-                } else {
-                    Source::Folder
-                };
-                Ok(Self(Kind::Path(source)))
+                match set.iter().all(is_beside) {
+                    true => Ok(Self(Kind::Path(Source::File))),
+                    false => Ok(Self(Kind::Path(Source::Folder))),
+                }
             }
             Labelling::Table(table, column) => {
                 let picks =
@@ -126,18 +123,15 @@ impl Labels {
     /// row is for. Without one, rows follow the set's order. If the set picks clouds from one file,
     /// `last_pick` is the highest index among them; a table that reaches it follows the file's order.
     pub fn from_table(path: &Path, column: Option<&str>, last_pick: Option<usize>) -> Result<Self> {
-        let read = || parse(&read_text(path)?, column, last_pick);
-        read()
-            .map(Self)
-            .with_context(|| format!("cannot read labels from {}", path.display()))
+        let kind = read_text(path).and_then(|text| parse(&text, column, last_pick));
+        let failure = || format!("cannot read labels from {}", path.display());
+        kind.map(Self).with_context(failure)
     }
 
     /// The label of the set's cloud number `place`.
     fn of(&self, place: usize, entry: &Entry) -> Result<String> {
-        let number = entry
-            .name
-            .strip_prefix(&entry.path.display().to_string())
-            .unwrap_or_default();
+        let file = entry.path.display().to_string();
+        let number = entry.name.strip_prefix(&file).unwrap_or_default();
         let text = |name: Option<&std::ffi::OsStr>| {
             name.unwrap_or_default().to_string_lossy().into_owned()
         };
@@ -154,12 +148,10 @@ impl Labels {
             }
             Kind::Rows { labels, by_file } => {
                 let label = labels.get(if *by_file { entry.index } else { place });
-                label.cloned().with_context(|| {
-                    format!(
-                        "the labels have only {} rows: give one for each cloud",
-                        labels.len()
-                    )
-                })?
+                let rows = labels.len();
+                let too_few =
+                    || format!("the labels have only {rows} rows: give one for each cloud");
+                label.cloned().with_context(too_few)?
             }
             Kind::Named(labels) => {
                 let path = key(&std::path::absolute(&entry.path)?.to_string_lossy());
@@ -169,10 +161,8 @@ impl Labels {
                 let mut names = ends
                     .chain([stem.as_str()])
                     .flat_map(|end| [format!("{end}#{}", entry.index), end.to_owned()]);
-                let label = names.find_map(|name| labels.get(&name));
-                label
-                    .cloned()
-                    .context("no row of the labels names it: add one")?
+                let label = names.find_map(|name| labels.get(&name).cloned());
+                label.context("no row of the labels names it: add one")?
             }
         })
     }
@@ -220,10 +210,9 @@ fn parse(text: &str, column: Option<&str>, last_pick: Option<usize>) -> Result<K
         for (line, row) in rows.filter(|(_, row)| *row != header && !is_comment(row, &header)) {
             let cell = |at| row.get(at).map_or("", bare);
             let label = cell(column);
+            let mut beyond = row.iter().skip(header.len());
             ensure!(
-                row.iter()
-                    .skip(header.len())
-                    .all(|cell| bare(cell).is_empty()),
+                beyond.all(|cell| bare(cell).is_empty()),
                 "line {line} has more cells than the header: put quotes round a label that holds the separator"
             );
             ensure!(!label.is_empty(), "line {line} has no label");
@@ -258,24 +247,19 @@ fn parse(text: &str, column: Option<&str>, last_pick: Option<usize>) -> Result<K
 
 /// A label such as `#3` starts no comment.
 fn is_comment(row: &StringRecord, header: &StringRecord) -> bool {
-    let rest = row
-        .get(0)
-        .and_then(|cell| cell.trim_start().strip_prefix('#'));
+    let rest = row.get(0).unwrap_or("").trim_start().strip_prefix('#');
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(' ') || row.len() < header.len())
 }
 
 /// The column with the first of `names` that the header has.
 fn find(header: &StringRecord, names: &[&str]) -> Option<usize> {
-    names.iter().find_map(|name| {
-        header
-            .iter()
-            .position(|cell| bare(cell.trim_start_matches('#')).eq_ignore_ascii_case(name))
-    })
+    let cells = || header.iter().map(|cell| bare(cell.trim_start_matches('#')));
+    let column = |name: &&str| cells().position(|cell| cell.eq_ignore_ascii_case(name));
+    names.iter().find_map(column)
 }
 
 fn key(path: &str) -> String {
-    let parts = path
-        .split(['/', '\\'])
-        .filter(|part| !["", ".", ".."].contains(part));
+    let is_name = |part: &&str| !["", ".", ".."].contains(part);
+    let parts = path.split(['/', '\\']).filter(is_name);
     parts.collect::<Vec<_>>().join("/")
 }

@@ -83,11 +83,8 @@ impl GalleryFile {
         let file = Self::aligned(bytes);
         let gallery = Gallery::salvage(file.bytes())?;
         let records = gallery.references().map(|reference| reference.bytes());
-        Self::assemble(
-            &gallery.header(),
-            gallery.net().map(|net| net.model()),
-            records,
-        )
+        let model = gallery.net().map(|net| net.model());
+        Self::assemble(&gallery.header(), model, records)
     }
 
     /// Reads and checks a file.
@@ -145,10 +142,8 @@ impl GalleryFile {
 }
 
 fn too_large() -> String {
-    format!(
-        "a gallery takes at most {} MiB: split it, or use fewer `points`",
-        MAX_BYTES >> 20
-    )
+    let most = MAX_BYTES >> 20;
+    format!("a gallery takes at most {most} MiB: split it, or use fewer `points`")
 }
 
 fn origin(header: &Header) -> Vec<f64> {
@@ -178,14 +173,8 @@ fn prepared(header: &Header, cloud: &Cloud) -> Result<Narrowed> {
     Ok(narrowed)
 }
 
-fn check_axes(header: &Header, cloud: &Cloud) -> Result<()> {
-    let (dims, gallery) = (cloud.dims(), header.settings.dims.into());
-    ensure!(
-        dims == gallery,
-        Error::Dims {
-            cloud: dims,
-            gallery
-        }
-    );
-    cloud.check_columns(header.columns)
+fn check_axes(header: &Header, given: &Cloud) -> Result<()> {
+    let (cloud, gallery) = (given.dims(), header.settings.dims.into());
+    ensure!(cloud == gallery, Error::Dims { cloud, gallery });
+    given.check_columns(header.columns)
 }

@@ -1,5 +1,6 @@
 //! The choices for enrolling and for searching.
 
+use crate::Cloud;
 use crate::error::{Result, ensure};
 use crate::model::ModelFile;
 use cloudgap_core::gallery::{self, Settings, Solve, yaw};
@@ -31,6 +32,13 @@ pub struct Options {
 }
 
 impl Options {
+    /// For a new gallery of clouds like `sample`. It has the `usual` metric unless one was asked for.
+    pub(super) fn settings(&self, sample: &Cloud, usual: Metric) -> Result<Settings> {
+        let mut settings = Settings::new(sample.dims().try_into()?, self.metric.unwrap_or(usual));
+        settings.recipe = self.recipe;
+        Ok(settings)
+    }
+
     /// Whether an existing gallery has the metric and the preprocessing that were asked for.
     pub(super) fn agree_with(&self, settings: &Settings) -> bool {
         self.metric.is_none_or(|metric| metric == settings.metric)

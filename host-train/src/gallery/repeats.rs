@@ -22,11 +22,8 @@ pub(super) fn find(gallery: &Gallery, first: u32) -> Result<Vec<Repeat>> {
         let mut values = vec![0.0; reference.count() * dims];
         let weights = reference.cloud(&mut values)?.points();
         let weights: Vec<f32> = weights.map(|point| point.weight).collect();
-        Ok(values
-            .into_iter()
-            .chain(weights)
-            .map(f32::to_bits)
-            .collect())
+        values.extend(weights);
+        Ok(values.into_iter().map(f32::to_bits).collect())
     };
     let (mut by_points, mut by_label) = (HashMap::new(), HashMap::new());
     let mut repeats = Vec::new();

@@ -50,11 +50,8 @@ impl<'a> Searcher<'a> {
             gallery = (gallery.with_model(ProductNet::from_bytes(bytes)?)).unwrap_or(gallery);
         }
         ensure!(!gallery.is_empty(), Empty: "the gallery has no references: enrol some");
-        Self::new(
-            gallery,
-            options.resolve(gallery.options(), metric)?,
-            options.top,
-        )
+        let resolved = options.resolve(gallery.options(), metric)?;
+        Self::new(gallery, resolved, options.top)
     }
 
     /// For the `top` nearest references, with the core's options.
@@ -87,11 +84,9 @@ impl<'a> Searcher<'a> {
         let dims = usize::from(self.gallery.settings().dims);
         let (mut points, mut coarse) = (vec![0.0; self.gallery.most_points() * dims], Vec::new());
         for reference in self.gallery.references() {
-            coarse.extend(
-                reference
-                    .is_coarse(&mut points)?
-                    .then_some(reference.index()),
-            );
+            if reference.is_coarse(&mut points)? {
+                coarse.push(reference.index());
+            }
         }
         Ok((!coarse.is_empty()).then_some(Note::Coarse(coarse)))
     }
@@ -101,15 +96,10 @@ impl<'a> Searcher<'a> {
         let narrowed = prepared(&self.gallery.header(), query)?;
         let margin = Margin::new(self.gallery.settings(), self.options, query, &narrowed);
         let (query, limit) = (narrowed.view()?, MAX_POINTS);
-        ensure!(
-            query.count() <= limit,
-            Error::TooMany {
-                points: query.count(),
-                limit
-            }
-        );
+        let points = query.count();
+        ensure!(points <= limit, Error::TooMany { points, limit });
         let options = margin.options();
-        let sizes = self.gallery.sizes(query.count(), &options, self.top);
+        let sizes = self.gallery.sizes(points, &options, self.top);
         let mut matches = vec![Match::EMPTY; self.top];
         let mut memory = vec![0; limits::words(sizes.words(), sizes.fast_words())];
         let found = (self.gallery.local()).search(query, &options, &mut matches, &mut memory)?;
@@ -166,10 +156,8 @@ impl Margin {
             let limit = self.options.threshold.unwrap_or(f32::INFINITY);
             answer.matches.retain(|found| found.distance <= limit);
             (answer.matches.iter_mut()).for_each(|found| found.converged = false);
-            answer.decided &= answer
-                .matches
-                .iter()
-                .any(|found| found.bounds.upper <= limit);
+            let is_within = |found: &Match| found.bounds.upper <= limit;
+            answer.decided &= answer.matches.iter().any(is_within);
             answer.proven = false;
         }
         answer

@@ -8,6 +8,7 @@ use cloudgap_core::gpw::{Error, Projection, Summary};
 use cloudgap_core::kernel::math::ROUNDOFF;
 use cloudgap_core::transport::{Solution, Stop};
 use cloudgap_core::{Gpw, Metric};
+use std::iter::zip;
 
 /// A map for clouds that are relative to one origin.
 #[derive(Clone, Debug)]
@@ -60,11 +61,8 @@ impl<'a> Projector<'a> {
         let mut cloud = cloud.clone();
         let gains = self.map.gains().unwrap_or_default();
         for point in cloud.coordinates.chunks_exact_mut(cloud.dims) {
-            point
-                .iter_mut()
-                .zip(&self.centre)
-                .for_each(|(x, centre)| *x -= centre);
-            point.iter_mut().zip(gains).for_each(|(x, gain)| *x *= gain);
+            zip(&mut *point, &self.centre).for_each(|(x, centre)| *x -= centre);
+            zip(point, gains).for_each(|(x, gain)| *x *= gain);
         }
         cloud
     }
@@ -77,9 +75,7 @@ impl<'a> Projector<'a> {
         };
         let squared = |point: &[f32]| {
             let sizes = point.iter().map(|x| x.abs().max(f32::MIN_POSITIVE));
-            let terms = sizes
-                .zip(gains)
-                .map(|(x, &gain)| f64::from(x) * f64::from(gain));
+            let terms = zip(sizes, gains).map(|(x, &gain)| f64::from(x) * f64::from(gain));
             terms.map(|term| term * term).sum::<f64>()
         };
         let points = cloud.coordinates.chunks_exact(cloud.dims);

@@ -150,18 +150,12 @@ impl Sections {
 
     /// The file that holds these sections.
     pub fn to_file(&self) -> Result<ModelFile> {
-        let room = self
-            .0
-            .iter()
-            .map(|(_, payload)| payload.len() + Writer::OVERHEAD);
-        let mut bytes = vec![0; room.sum::<usize>() + Writer::OVERHEAD];
+        let payloads: usize = self.0.iter().map(|(_, payload)| payload.len()).sum();
+        let mut bytes = vec![0; payloads + (self.0.len() + 1) * Writer::OVERHEAD];
         let mut writer = Writer::new(&mut bytes);
         for (tag, payload) in &self.0 {
-            writer.section(
-                *tag,
-                ![Tag::RECORD, Tag::HISTORY, Tag::COLUMNS, Tag::CHECK].contains(tag),
-                payload,
-            )?;
+            let is_required = ![Tag::RECORD, Tag::HISTORY, Tag::COLUMNS, Tag::CHECK].contains(tag);
+            writer.section(*tag, is_required, payload)?;
         }
         let len = writer.finish()?;
         ModelFile::from_bytes(&bytes[..len])

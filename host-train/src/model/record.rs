@@ -59,12 +59,8 @@ impl FromStr for Sizes {
 
     fn from_str(text: &str) -> Result<Self> {
         let (min, max) = text.split_once("..").unwrap_or((text, text));
-        let count = |text: &str| {
-            text.trim()
-                .parse()
-                .ok()
-                .context("write N or MIN..MAX, such as 20..200")
-        };
+        let advice = "write N or MIN..MAX, such as 20..200";
+        let count = |text: &str| text.trim().parse().ok().context(advice);
         let (min, max) = (count(min)?, count(max)?);
         ensure!(min >= 1, Options: "a cloud needs at least 1 point");
         ensure!(min <= max, Options: "put the smaller size first: {max}..{min}");

@@ -71,10 +71,8 @@ impl<'m> Draft<'m> {
     /// Sets the limit on a frame's points, from those of the `largest` normal frame.
     fn limit(&mut self, reference: &Narrowed, largest: usize) -> Result<()> {
         let draft = Monitor::from_bytes(bytemuck::cast_slice(&self.words))?;
-        let (largest, recipe) = (
-            largest.max(draft.reference().rows()),
-            &mut self.settings.recipe,
-        );
+        let largest = largest.max(draft.reference().rows());
+        let recipe = &mut self.settings.recipe;
         recipe.points = NonZeroU32::new(recipe.most_left(HEADROOM * largest).try_into()?);
         self.words = begin(&self.settings, self.model, reference.clone())?;
         Ok(())
@@ -105,10 +103,7 @@ pub fn calibrate(
     };
     // A sensor that is starting up says nothing of how often frames are empty.
     let mut empty = 0;
-    while clouds
-        .next_if(|(_, cloud)| cloud.as_ref().is_ok_and(is_blank))
-        .is_some()
-    {
+    while let Some(_blank) = clouds.next_if(|(_, cloud)| cloud.as_ref().is_ok_and(is_blank)) {
         empty += 1;
     }
     let first = clouds.by_ref().take(CANDIDATES).map(|(_, cloud)| cloud);
@@ -119,10 +114,8 @@ pub fn calibrate(
     );
     let (settings, model) = options.resolve(&first)?;
     let alternative = options.for_flicker().filter(|_| model.is_some());
-    let alternative = alternative
-        .map(|alternative| alternative.resolve(&first))
-        .transpose()?;
-    let alternative = alternative.map(|(settings, _)| settings);
+    let alternative = alternative.map(|options| options.resolve(&first));
+    let alternative = alternative.transpose()?.map(|(settings, _)| settings);
     let model = model.as_ref().map(ModelFile::model);
     let mut feed = Feed::new(&settings)?;
     let mut clouds = (empty..).zip(first.into_iter().map(Ok)).chain(clouds);
@@ -131,10 +124,8 @@ pub fn calibrate(
         for (place, cloud) in &mut clouds {
             let cloud = cloud?;
             length.add(&cloud);
-            if let Some(frame) = feed
-                .next(&cloud)
-                .with_context(|| format!("frame {place}"))?
-            {
+            let frame = feed.next(&cloud);
+            if let Some(frame) = frame.with_context(|| format!("frame {place}"))? {
                 return Ok(Some((place, frame)));
             }
         }
@@ -145,11 +136,7 @@ pub fn calibrate(
     let reference = if let Some(reference) = &options.reference {
         feed::narrow(&settings, reference).context("`reference`")?
     } else {
-        let wanted = if settings.window.is_some() {
-            1
-        } else {
-            CANDIDATES
-        };
+        let wanted = settings.window.map_or(CANDIDATES, |_| 1);
         let mut found = 0;
         while found < wanted
             && let Some(frame) = next(&mut feed)?
@@ -170,13 +157,10 @@ pub fn calibrate(
     let draft = Draft::new(settings, model.map(Source::Carried), &reference);
     let mut draft = draft.context("the reference")?;
     let (mut places, mut counts) = (Vec::new(), Counts::NONE);
+    let values = |(_, frame): &Placed| frame.coordinates.len();
     loop {
         while waiting.len() < feed.batch()
-            && waiting
-                .iter()
-                .map(|(_, frame)| frame.coordinates.len())
-                .sum::<usize>()
-                < MAX_VALUES / 4
+            && waiting.iter().map(values).sum::<usize>() < MAX_VALUES / 4
             && let Some(frame) = next(&mut feed)?
         {
             waiting.push(frame);
@@ -234,10 +218,8 @@ fn begin(settings: &Settings, model: Option<Source>, mut reference: Narrowed) ->
         sizes.reference_points
     );
     let mut words = vec![0; (sizes.file_bytes() + file.map_or(0, |file| file.bytes())).div_ceil(4)];
-    let (bytes, memory) = (
-        bytemuck::cast_slice_mut(&mut words),
-        &mut vec![0; sizes.words()],
-    );
+    let bytes = bytemuck::cast_slice_mut(&mut words);
+    let memory = &mut vec![0; sizes.words()];
     reference.change(|points| learn::begin(settings, model, points, bytes, memory))??;
     Ok(words)
 }

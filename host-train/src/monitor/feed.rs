@@ -23,15 +23,10 @@ impl Feed {
             Limit: "a sliding window takes at most {} of these points: use a smaller `slide`",
             MAX_VALUES / dims
         );
-        let window = |points| {
-            (
-                Window::new(points),
-                vec![0.0; Window::storage_len(points, dims)],
-            )
-        };
+        let storage = |points| vec![0.0; Window::storage_len(points, dims)];
         Ok(Self {
             settings: *settings,
-            window: points.map(window),
+            window: points.map(|points| (Window::new(points), storage(points))),
         })
     }
 

@@ -35,8 +35,8 @@ pub use watch::{Reading, Watcher, position};
 use crate::compare::Step;
 use crate::error::{Context, Result};
 use crate::model::ModelFile;
-use cloudgap_core::model;
 use cloudgap_core::monitor::{Error, Method, Monitor, Settings};
+use cloudgap_core::{Metric, model};
 use std::path::Path;
 
 /// The most values in a sliding window, or in a reference: 128 MiB.
@@ -72,17 +72,14 @@ pub fn method_name(method: Method) -> &'static str {
 pub fn usual_points(monitor: &Monitor) -> usize {
     let settings = monitor.settings();
     let limit = settings.window.or(settings.recipe.points);
-    limit.map_or(2 * monitor.reference().rows(), |points| {
-        points.get() as usize
-    })
+    let twice = 2 * monitor.reference().rows();
+    limit.map_or(twice, |points| points.get() as usize)
 }
 
 /// The names of the preprocessing steps and the trimming that a monitor's distances come after.
 pub fn steps(settings: &Settings) -> Vec<String> {
     let part = match settings.metric {
-        cloudgap_core::Metric::Hausdorff => {
-            Step::Percentile((1e4 * settings.share).round() / 100.0)
-        }
+        Metric::Hausdorff => Step::Percentile((1e4 * settings.share).round() / 100.0),
         _ => Step::Share(settings.share),
     };
     let mut steps = crate::prepare::step_names(&settings.recipe);

@@ -88,9 +88,7 @@ impl Options {
             model.check_columns(sample.column_hashes())?;
         }
         let usual = Settings::new(sample.dims().try_into()?, metric, method);
-        let share = self
-            .share
-            .or(self.percentile.map(|percentile| percentile / 100.0));
+        let share = self.share.or(self.percentile.map(|value| value / 100.0));
         let settings = Settings {
             share: share.unwrap_or(usual.share),
             tolerance: self.tolerance.unwrap_or(usual.tolerance),
@@ -138,11 +136,8 @@ impl Options {
         if let Some(model) = &self.model {
             let (own, method, (metric, model_dims)) = if model.is_gpw() {
                 let map = model.gpw()?;
-                (
-                    Asked::Gpw,
-                    Method::Gpw,
-                    (map.settings().metric, map.shape().dims),
-                )
+                let fits = (map.settings().metric, map.shape().dims);
+                (Asked::Gpw, Method::Gpw, fits)
             } else {
                 let net = model.productnet()?;
                 let fits = (net.settings().metric, net.shape().dims);

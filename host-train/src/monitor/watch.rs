@@ -79,17 +79,11 @@ impl<'m> Watcher<'m> {
             Ok(Reading::new(Some(verdict), change))
         };
         let mut readings: Vec<_> = judged.into_par_iter().map_init(Vec::new, locate).collect();
-        let Settings {
-            recipe,
-            metric,
-            share,
-            ..
-        } = monitor.settings();
+        let settings = monitor.settings();
         for (reading, mesh) in (readings.iter_mut().zip(clouds)).filter(|(_, it)| it.is_sampled()) {
             if let Some(gap) = reading.as_mut().ok().and_then(|it| it.verdict.gap.as_mut()) {
-                gap.bounds = gap
-                    .bounds
-                    .widened(mesh.sampling_error(recipe, *metric, *share) as f32);
+                let error = mesh.sampling_error(&settings.recipe, settings.metric, settings.share);
+                gap.bounds = gap.bounds.widened(error as f32);
                 gap.converged = false;
             }
         }

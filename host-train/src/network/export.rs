@@ -1,6 +1,6 @@
 //! From a network to its model file.
 
-use super::{DIVERGED, Layer, Network, quantise, with_activations};
+use super::{DIVERGED, FixedFrame, Layer, Network, quantise, with_activations};
 use crate::error::{Result, ensure};
 use crate::model::{ModelFile, Record, Sections};
 use cloudgap_core::kernel::Isa;
@@ -47,18 +47,14 @@ impl Network {
         };
 
         let mut sections = Sections::default();
-        let frame = self
-            .frame
-            .as_ref()
-            .map_or(Frame::Own, |frame| Frame::Fixed { scale: frame.scale });
-        let embedding = self.embedding.try_into()?;
+        let fixed = |frame: &FixedFrame| Frame::Fixed { scale: frame.scale };
         let settings = Settings {
             metric: self.metric,
             design: self.design,
-            frame,
+            frame: self.frame.as_ref().map_or(Frame::Own, fixed),
             gain,
             limit,
-            embedding,
+            embedding: self.embedding.try_into()?,
         };
         sections.value(Tag::PRODUCTNET, &settings);
         sections.value(Tag::CALIBRATION, &self.calibration);

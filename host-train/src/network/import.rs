@@ -21,11 +21,7 @@ impl Network {
 
         let mut cloud_layers = net.cloud_layers().map(layers);
         let mut pair_layers: Vec<Vec<Layer>> = net.pair_layers().map(layers).collect();
-        let head = if settings.design == Design::Siamese {
-            None
-        } else {
-            pair_layers.pop()
-        };
+        let head = pair_layers.pop_if(|_| settings.design != Design::Siamese);
         Self {
             metric: settings.metric,
             design: settings.design,

@@ -67,10 +67,7 @@ impl Layer {
 
     /// An output's weights.
     pub(super) fn column(&self, output: usize) -> impl Iterator<Item = f32> + Clone {
-        self.weights[output..]
-            .iter()
-            .step_by(self.outputs())
-            .copied()
+        (0..self.inputs()).map(move |input| self.weight(output, input))
     }
 
     pub(crate) fn scale(&mut self, factor: f32) {
@@ -86,11 +83,8 @@ impl Layer {
 
     /// Multiplies each input's weights by its factor.
     pub(super) fn scale_inputs(&mut self, factors: &[f32]) {
-        for (row, factor) in self
-            .weights
-            .chunks_exact_mut(self.biases.len())
-            .zip(factors)
-        {
+        let rows = self.weights.chunks_exact_mut(self.biases.len());
+        for (row, factor) in rows.zip(factors) {
             row.iter_mut().for_each(|weight| *weight *= factor);
         }
     }
@@ -98,10 +92,8 @@ impl Layer {
     /// Scales each output so that its weights have length 1, and gives their lengths before.
     pub(super) fn normalise_outputs(&mut self) -> Vec<f32> {
         let length = |output| self.column(output).map(|w| w * w).sum::<f32>().sqrt();
-        let lengths = (0..self.outputs())
-            .map(length)
-            .map(|length| if length > 0.0 { length } else { 1.0 });
-        let lengths: Vec<f32> = lengths.collect();
+        let or_one = |length| if length > 0.0 { length } else { 1.0 };
+        let lengths: Vec<f32> = (0..self.outputs()).map(length).map(or_one).collect();
         for (value, length) in self.parameters_mut().zip(lengths.iter().cycle()) {
             *value /= length;
         }

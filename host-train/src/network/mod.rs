@@ -197,13 +197,9 @@ impl Network {
     /// Every layer, always in the same order.
     #[cfg(feature = "train")]
     pub(crate) fn layers_mut(&mut self) -> Vec<&mut Layer> {
-        let layers = self
-            .encoder
-            .iter_mut()
-            .chain(&mut self.trunk)
-            .chain(&mut self.skip);
+        let layers = self.encoder.iter_mut().chain(&mut self.trunk);
+        let layers = layers.chain(&mut self.skip).chain(&mut self.mix);
         layers
-            .chain(&mut self.mix)
             .chain(&mut self.head)
             .chain(&mut self.decoder)
             .collect()

@@ -36,14 +36,12 @@ pub fn encoder(layers: &[Layer], input_limit: f32, typical_points: &[f32]) -> En
     let dims = layers[0].inputs();
     let limit = (MAX_ACTIVATION / (dims as f64 / 16.0).sqrt().max(1.0)).floor();
     let gain = (limit / f64::from(input_limit)) as f32;
-    let mut inputs = vec![
-        Signal {
-            gain: gain.into(),
-            low: -limit,
-            high: limit
-        };
-        dims
-    ];
+    let input = Signal {
+        gain: gain.into(),
+        low: -limit,
+        high: limit,
+    };
+    let mut inputs = vec![input; dims];
     let mut typical = typical_points.to_vec();
     let mut words = Vec::new();
     for layer in layers {
@@ -73,11 +71,8 @@ struct Row {
 
 impl Row {
     fn new(layer: &Layer, output: usize, inputs: &[Signal], ceiling: f64) -> Self {
-        let weights = layer
-            .column(output)
-            .zip(inputs)
-            .map(|(w, input)| f64::from(w) / input.gain);
-        let weights: Vec<f64> = weights.collect();
+        let per_unit = |(weight, input): (f32, &Signal)| f64::from(weight) / input.gain;
+        let weights: Vec<f64> = layer.column(output).zip(inputs).map(per_unit).collect();
         let bias = f64::from(layer.biases[output]);
         let (low, high) = range(&weights, bias, inputs);
         let heaviest = weights.iter().fold(0.0, |most, w| w.abs().max(most));
@@ -110,13 +105,11 @@ impl Row {
 
 /// The least and the greatest that a sum can be.
 fn range(weights: &[f64], bias: f64, inputs: &[Signal]) -> (f64, f64) {
-    weights
-        .iter()
-        .zip(inputs)
-        .fold((bias, bias), |(low, high), (w, input)| {
-            let (a, b) = (w * input.low, w * input.high);
-            (low + a.min(b), high + a.max(b))
-        })
+    let terms = weights.iter().zip(inputs);
+    terms.fold((bias, bias), |(low, high), (w, input)| {
+        let (a, b) = (w * input.low, w * input.high);
+        (low + a.min(b), high + a.max(b))
+    })
 }
 
 fn activations(layer: &Layer, points: &[f32]) -> Vec<f32> {
@@ -147,13 +140,10 @@ pub fn vector_layer(layer: &Layer, activation: Activation) -> Vec<i32> {
 }
 
 pub fn form(layer: &Layer, layout: Layout, activation: Activation) -> Form {
-    let size = |size: usize| {
-        size.try_into()
-            .expect("no layer is wider than a point can be")
-    };
+    let why = "no layer is wider than a point can be";
     Form {
-        inputs: size(layer.inputs()),
-        outputs: size(layer.outputs()),
+        inputs: layer.inputs().try_into().expect(why),
+        outputs: layer.outputs().try_into().expect(why),
         layout,
         activation,
     }

@@ -131,11 +131,9 @@ impl DeviceBudget {
 
         // The error falls about equally with each doubling of either part, and an embedding gains
         // nothing from being wider than the pool.
-        let mut candidates: Vec<Widths> = (0..ENCODERS.len())
-            .flat_map(|encoder| {
-                (0..TAILS.len()).map(move |tail| Widths::from_ladders(encoder, tail))
-            })
-            .collect();
+        let with_tails =
+            |encoder| (0..TAILS.len()).map(move |tail| Widths::from_ladders(encoder, tail));
+        let mut candidates: Vec<Widths> = (0..ENCODERS.len()).flat_map(with_tails).collect();
         candidates.retain(|widths| widths.embedding <= widths.encoder[1]);
         candidates.sort_by_key(|widths| std::cmp::Reverse(widths.encoder[1] * widths.embedding));
         for widths in candidates {

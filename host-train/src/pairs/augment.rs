@@ -19,10 +19,9 @@ pub fn sample(cloud: &Narrowed, count: usize, rng: &mut impl Rng) -> Narrowed {
 /// Moves each point by about `amount` of the cloud's radius.
 pub fn jitter(cloud: &mut Narrowed, amount: f32, rng: &mut impl Rng) {
     let deviation = amount * cloud.moments().1.radius / (cloud.dims as f32).sqrt();
-    cloud
-        .coordinates
-        .iter_mut()
-        .for_each(|x| *x += deviation * normal(rng));
+    for x in &mut cloud.coordinates {
+        *x += deviation * normal(rng);
+    }
 }
 
 /// Rotates, stretches and shifts the cloud about its mean, each by about `amount`.
@@ -34,10 +33,8 @@ pub fn deform(cloud: &mut Narrowed, amount: f32, rng: &mut impl Rng) {
         .map(|_| [(0.5 * amount * normal(rng)).exp(), shift * normal(rng)])
         .collect();
     let rotation = (2..=MAX_SPATIAL_DIMS).contains(&dims).then(|| {
-        (
-            index::sample(rng, dims, 2).into_vec(),
-            (amount * normal(rng)).sin_cos(),
-        )
+        let plane = index::sample(rng, dims, 2).into_vec();
+        (plane, (amount * normal(rng)).sin_cos())
     });
     for point in cloud.coordinates.chunks_exact_mut(dims) {
         point.iter_mut().zip(&mean).for_each(|(x, mean)| *x -= mean);
@@ -54,16 +51,11 @@ pub fn deform(cloud: &mut Narrowed, amount: f32, rng: &mut impl Rng) {
 /// A copy with noise, a small deformation, a few points lost, or several of those.
 pub fn lightly_changed(cloud: &Narrowed, rng: &mut impl Rng) -> Narrowed {
     let changes = rng.random_range(1..8);
-    let lost = if changes & 1 == 0 {
-        0.0
-    } else {
-        rng.random_range(0.0..0.15)
-    };
-    let mut copy = sample(
-        cloud,
-        cloud.len() - (lost * cloud.len() as f64) as usize,
-        rng,
-    );
+    let mut kept = cloud.len();
+    if changes & 1 != 0 {
+        kept -= (rng.random_range(0.0..0.15) * kept as f64) as usize;
+    }
+    let mut copy = sample(cloud, kept, rng);
     if changes & 2 != 0 {
         jitter(&mut copy, 10_f32.powf(rng.random_range(-2.3..-1.0)), rng);
     }

@@ -122,10 +122,8 @@ impl Corpus {
         let cloud = &self.clouds[index];
         let count = sizes.map_or(usize::MAX, |sizes| rng.random_range(sizes.min..=sizes.max));
         if self.is_pool {
-            let rows: Vec<usize> = (0..count)
-                .map(|_| rng.random_range(0..cloud.len()))
-                .collect();
-            return cloud.select(&rows);
+            let rows = (0..count).map(|_| rng.random_range(0..cloud.len()));
+            return cloud.select(&Vec::from_iter(rows));
         }
         super::augment::sample(cloud, count, rng)
     }
@@ -135,10 +133,8 @@ impl Corpus {
         let mut rows = cloud.rows_with_weight();
         ensure!(!rows.is_empty(), cloudgap_core::cloud::Error::Weightless);
         if rows.len() > kept {
-            rows = index::sample(rng, rows.len(), kept)
-                .iter()
-                .map(|at| rows[at])
-                .collect();
+            let picks = index::sample(rng, rows.len(), kept);
+            rows = picks.iter().map(|at| rows[at]).collect();
         }
         let cloud = cloud.select(&rows);
         if self.origin.is_empty() {
@@ -192,9 +188,7 @@ impl Corpus {
 
     /// The mean size of a drawn cloud.
     pub fn mean_points(&self) -> f64 {
-        let drawn = self
-            .sizes
-            .map_or(usize::MAX, |sizes| sizes.min.midpoint(sizes.max));
+        let drawn = self.sizes.map_or(usize::MAX, |n| n.min.midpoint(n.max));
         let points = self.clouds.iter().map(|cloud| cloud.len().min(drawn));
         points.sum::<usize>() as f64 / self.clouds.len() as f64
     }

@@ -98,10 +98,7 @@ impl Labelled<'_> {
 
     /// Every label.
     pub fn distances(&self) -> impl Iterator<Item = f32> {
-        self.labels
-            .iter()
-            .flat_map(|(_, distances)| distances)
-            .copied()
+        self.labels.iter().flat_map(|(_, all)| all).copied()
     }
 
     /// One group, with its clouds.

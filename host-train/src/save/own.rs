@@ -76,10 +76,8 @@ pub(super) fn is_figure(path: &Path) -> bool {
     let check = || {
         let bytes = intact(path, b"<svg xmlns=\"http://www.w3.org/2000/svg\" width=")?;
         let text = str::from_utf8(&bytes).ok()?;
-        let lines = Vec::from_iter(
-            text.lines()
-                .filter(|line| !line.starts_with("<!-- cloudgap ")),
-        );
+        let is_content = |line: &&str| !line.starts_with("<!-- cloudgap ");
+        let lines = Vec::from_iter(text.lines().filter(is_content));
         let [root, title, page, marks @ .., "</svg>"] = &lines[..] else {
             return None;
         };
@@ -138,8 +136,10 @@ fn is_table(path: &Path) -> Option<bool> {
     let mut table = (reader.terminator(csv::Terminator::Any(b'\n'))).from_reader(file);
     let names = table.headers().ok()?.clone();
     let is_distance = |cell: &str| {
-        cell.parse()
-            .is_ok_and(|x: f32| x >= 0.0 && x.to_string() == cell)
+        cell.is_empty()
+            || cell
+                .parse()
+                .is_ok_and(|x: f32| x >= 0.0 && x.to_string() == cell)
     };
     let mut rows = 0;
     for row in table.records() {
@@ -147,10 +147,7 @@ fn is_table(path: &Path) -> Option<bool> {
         rows += 1;
         let is_ours = row.get(0) == names.get(rows)
             && matches!(row.get(rows)?, "0" | "")
-            && row
-                .iter()
-                .skip(1)
-                .all(|cell| cell.is_empty() || is_distance(cell));
+            && row.iter().skip(1).all(is_distance);
         is_ours.then_some(())?;
     }
     Some(rows + 1 == names.len())

@@ -7,6 +7,11 @@ pub(super) type Place = [f64; 2];
 
 const DOOR_WIDTH: f64 = 0.95;
 
+/// The place `distance` away from `place`, along `heading`.
+pub(super) fn ahead([x, y]: Place, heading: f64, distance: f64) -> Place {
+    [x + distance * heading.cos(), y + distance * heading.sin()]
+}
+
 /// One storey, as the straight surfaces that a lidar sees.
 #[derive(Clone, Debug)]
 pub struct Building {
@@ -36,20 +41,15 @@ impl Building {
     pub(super) fn range(&self, from: Place, heading: f64) -> f64 {
         let (sin, cos) = heading.sin_cos();
         let hit = |[start, end]: &[Place; 2]| {
-            let (to, along) = (
-                [start[0] - from[0], start[1] - from[1]],
-                [end[0] - start[0], end[1] - start[1]],
-            );
+            let to = [start[0] - from[0], start[1] - from[1]];
+            let along = [end[0] - start[0], end[1] - start[1]];
             let per_cross = (cos * along[1] - sin * along[0]).recip();
             let range = (to[0] * along[1] - to[1] * along[0]) * per_cross;
             let share = (to[0] * sin - to[1] * cos) * per_cross;
-            if range > 0.0 && (0.0..=1.0).contains(&share) {
-                range
-            } else {
-                f64::INFINITY
-            }
+            (range > 0.0 && (0.0..=1.0).contains(&share)).then_some(range)
         };
-        self.walls.iter().map(hit).fold(f64::INFINITY, f64::min)
+        let hits = self.walls.iter().filter_map(hit);
+        hits.fold(f64::INFINITY, f64::min)
     }
 
     /// Cuts an area in two with a wall or a corridor, until the parts are the size of rooms.
@@ -69,16 +69,11 @@ impl Building {
         let (mut first_high, mut second_low) = (high, low);
         (first_high[axis], second_low[axis]) = (cut - half_width, cut + half_width);
 
-        for edge in [first_high[axis], second_low[axis]]
-            .into_iter()
-            .take(1 + usize::from(has_corridor))
-        {
-            let at = |along| {
-                if axis == 0 {
-                    [edge, along]
-                } else {
-                    [along, edge]
-                }
+        let edges = [first_high[axis], second_low[axis]];
+        for &edge in &edges[..1 + usize::from(has_corridor)] {
+            let at = |along| match axis {
+                0 => [edge, along],
+                _ => [along, edge],
             };
             let (mut start, end) = (low[1 - axis], high[1 - axis]);
             while start < end {
@@ -96,17 +91,10 @@ impl Building {
         for _ in 0..(area * rng.random_range(0.0..0.3)) as usize {
             let centre = [0, 1].map(|axis| rng.random_range(low[axis]..high[axis]));
             // From a chair's leg to a desk.
-            let (radius, rotation) = (
-                0.04 * rng.random_range(0.0..3.0_f64).exp(),
-                rng.random_range(0.0..TAU),
-            );
+            let radius = 0.04 * rng.random_range(0.0..3.0_f64).exp();
+            let rotation = rng.random_range(0.0..TAU);
             let slant = rng.random_range(0.5..1.6);
-            let corner = |angle: f64| {
-                [
-                    centre[0] + radius * (rotation + angle).cos(),
-                    centre[1] + radius * (rotation + angle).sin(),
-                ]
-            };
+            let corner = |angle: f64| ahead(centre, rotation + angle, radius);
             self.outline(&[0.0, slant, TAU / 2.0, TAU / 2.0 + slant].map(corner));
         }
     }

@@ -1,6 +1,6 @@
 //! A 2-D lidar on a robot that wanders through a building.
 
-use super::building::{Building, Place};
+use super::building::{Building, Place, ahead};
 use crate::Cloud;
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
@@ -41,10 +41,7 @@ impl Lidar {
             let step = rng.random_range(0.05..0.5);
             let is_open = |side: &f64| building.range(place, heading + side) > step + 0.5;
             if [-0.3, 0.0, 0.3].iter().all(is_open) && rng.random_bool(0.85) {
-                place = [
-                    place[0] + step * heading.cos(),
-                    place[1] + step * heading.sin(),
-                ];
+                place = ahead(place, heading, step);
                 turn = rng.random_range(0.1..0.35) * if rng.random() { 1.0 } else { -1.0 };
                 heading += rng.random_range(-0.05..0.05);
             } else {

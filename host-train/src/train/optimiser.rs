@@ -9,6 +9,7 @@ use super::ops::matmul::{View, dot, multiply, product, transpose};
 use crate::error::{Result, ensure};
 use crate::network::{DIVERGED, Layer};
 use rayon::prelude::*;
+use std::iter::zip;
 
 /// The fraction of the steps over which the learning rate rises to its peak. It then falls linearly
 /// to 0.
@@ -84,21 +85,16 @@ impl Optimiser {
 
     /// Takes one descent step.
     pub fn step(&mut self, layers: Vec<&mut Layer>, gradients: Vec<Layer>) -> Result<()> {
-        let values = gradients
-            .iter()
-            .flat_map(|gradient| [&gradient.weights, &gradient.biases]);
-        let norm = values.map(|values| dot(values, values)).sum::<f32>().sqrt();
+        let squares = |layer: &Layer| [&layer.weights, &layer.biases].map(|x| dot(x, x));
+        let norm = gradients.iter().flat_map(squares).sum::<f32>().sqrt();
         ensure!(norm.is_finite(), "{DIVERGED}");
-        let gain = if self.max_basis > 0 {
-            self.clipping(norm)
-        } else {
-            1.0
+        let gain = match self.max_basis {
+            0 => 1.0,
+            _ => self.clipping(norm),
         };
         if self.layers.is_empty() {
-            self.layers = gradients
-                .iter()
-                .map(|gradient| State::new(gradient, self.max_basis, self.betas))
-                .collect();
+            let state = |gradient| State::new(gradient, self.max_basis, self.betas);
+            self.layers = gradients.iter().map(state).collect();
         }
         self.taken += 1;
         let done = self.taken as f32 / (self.steps + 1) as f32;
@@ -172,11 +168,8 @@ impl State {
 
         let mut rotated = self.to_eigenbases(gradient.to_vec());
         let bias_correction = (1.0 - betas[1].powi(taken)).sqrt() / (1.0 - betas[0].powi(taken));
-        for ((gradient, mean), square) in rotated
-            .iter_mut()
-            .zip(&mut self.mean)
-            .zip(&mut self.mean_square)
-        {
+        let moments = zip(&mut self.mean, &mut self.mean_square);
+        for (gradient, (mean, square)) in zip(&mut rotated, moments) {
             // The constants keep a dead unit's statistics from decaying into slow subnormals.
             *mean = betas[0] * *mean + (1.0 - betas[0]) * *gradient + 1e-25;
             *square = betas[1] * *square + (1.0 - betas[1]) * *gradient * *gradient + 1e-20;
@@ -259,11 +252,7 @@ impl Basis {
         let images = product(View::new(&self.as_rows, len), &self.covariance, len);
         let (images, olds): (Vec<_>, Vec<_>) =
             images.chunks(len).zip(self.as_rows.chunks(len)).unzip();
-        let values: Vec<f32> = images
-            .iter()
-            .zip(&olds)
-            .map(|(image, old)| dot(image, old))
-            .collect();
+        let values: Vec<f32> = zip(&images, &olds).map(|(a, b)| dot(a, b)).collect();
         let mut order: Vec<usize> = (0..len).collect();
         order.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
 
@@ -272,9 +261,7 @@ impl Basis {
         for (index, &at) in order.iter().enumerate() {
             // A little of the old vector keeps the basis of full rank where the covariance is
             // singular.
-            let mut vector: Vec<f32> = images[at]
-                .iter()
-                .zip(olds[at])
+            let mut vector: Vec<f32> = zip(images[at], olds[at])
                 .map(|(image, old)| image / trace + 1e-6 * old)
                 .collect();
             // Gram-Schmidt needs a second pass to be orthogonal in f32.
@@ -286,11 +273,8 @@ impl Basis {
             }
             let gain = (dot(&vector, &vector) + 1e-36).sqrt().recip();
             rows.extend(vector.iter().map(|x| x * gain));
-            self.as_columns[index..]
-                .iter_mut()
-                .step_by(len)
-                .zip(&rows[index * len..])
-                .for_each(|(to, from)| *to = *from);
+            let column = self.as_columns[index..].iter_mut().step_by(len);
+            zip(column, &rows[index * len..]).for_each(|(to, from)| *to = *from);
         }
         self.as_rows = rows;
         order

@@ -9,6 +9,7 @@ use crate::train::gpw::ascent::Ascent;
 use crate::train::gpw::init::{self, CONVERGED, Init};
 use crate::train::gpw::paper::Algorithm;
 use crate::train::gpw::problem::Problem;
+use crate::train::gpw::space::Space;
 use rand::{SeedableRng, rngs::ChaCha8Rng};
 use serde_json::json;
 
@@ -17,7 +18,7 @@ use serde_json::json;
 pub fn gpw(clouds: [&Narrowed; 2], options: &Options) -> Result<Trial> {
     let (dims, rng) = (clouds[0].dims, &mut ChaCha8Rng::seed_from_u64(options.seed));
     let latent = options.latent_for(dims)?;
-    let space = options.space(&clouds, &vec![0.0; dims]);
+    let space = Space::new(&clouds, &vec![0.0; dims], options);
     let problem = Problem::of_pair(clouds, &space, options.hardware, rng)?;
     let (batch, points) = (&problem.training[0].batch, &problem.points);
     let mut description = json!({ "points": points.as_slice(), "worth": batch.pair_weights[0] });

@@ -62,14 +62,9 @@ impl DeviceTask for Setup {
     type Output = Trial;
 
     fn run<D: Device<f32>, O: Ops<D>>(self, device: &D) -> Result<Trial> {
-        let Self {
-            description,
-            shards,
-            mut network,
-        } = self;
-        let load = |batch: Batch| (O::load(device, &batch.clouds), batch);
-        let (shards, device): (Vec<_>, D) =
-            (shards.into_iter().map(load).collect(), device.clone());
+        let (description, mut network, device) = (self.description, self.network, device.clone());
+        let load = |batch: Batch| (O::load(&device, &batch.clouds), batch);
+        let shards: Vec<_> = self.shards.into_iter().map(load).collect();
         let mut optimiser = fit::optimiser(&network, 1.0, 10_000);
         let step = move || {
             let options = PassOptions {
@@ -89,10 +84,8 @@ impl DeviceTask for Setup {
             let loss = share * passes.iter().map(|pass| pass.loss).sum::<f32>();
             Ok(Step { loss, gradients })
         };
-        Ok(Trial {
-            description,
-            step: Box::new(step),
-        })
+        let step = Box::new(step);
+        Ok(Trial { description, step })
     }
 }
 

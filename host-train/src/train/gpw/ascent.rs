@@ -55,13 +55,11 @@ pub fn ascend(
         ascent.advance(&gradients, rate * (1.0 - step as f32 / steps as f32));
         progress.advance(1)?;
     }
-    let Ascent { layers, .. } = ascent;
-    match best {
-        Some(best) => Ok(best),
-        None => problem
-            .validate(&layers)
-            .map(|kept| Candidate { layers, kept }),
+    if let Some(best) = best {
+        return Ok(best);
     }
+    let (kept, layers) = (problem.validate(&ascent.layers)?, ascent.layers);
+    Ok(Candidate { layers, kept })
 }
 
 /// The state of a gradient ascent with momentum.

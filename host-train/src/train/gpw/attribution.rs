@@ -1,6 +1,6 @@
 //! Which input features carry a projected distance.
 
-use super::batch::{Batch, Member, cost_gradient, displacement};
+use super::batch::{Batch, cost_gradient, displacement};
 use super::graph::input_gradients;
 use super::linalg::{Matrix, from_flat};
 use crate::cloud::Narrowed;
@@ -30,12 +30,7 @@ pub fn attribution(map: &Projector, clouds: [&Narrowed; 2], seed: u64) -> Result
     let points = both(&|cloud| Ok(map.standardised(cloud)))?;
     let projected = both(&|cloud| Ok(map.project(cloud)?.points))?;
 
-    let batch = Batch {
-        metric: map.metric(),
-        members: vec![Member::new(&a, 0), Member::new(&b, a.len())],
-        pairs: vec![[0, 1]],
-        pair_weights: vec![1.0],
-    };
+    let batch = Batch::new(map.metric(), &[a, b], vec![[0, 1]]);
     let arcs = batch.plans(&projected)?.remove(0).arcs;
 
     let (mut upstream, mut steps, mut ends) = (Vec::new(), Vec::new(), Vec::new());

@@ -22,15 +22,6 @@ pub struct Member {
     pub weights: Option<Vec<f32>>,
 }
 
-impl Member {
-    pub fn new(cloud: &Narrowed, first: usize) -> Self {
-        Self {
-            columns: first..first + cloud.len(),
-            weights: cloud.weights.clone(),
-        }
-    }
-}
-
 /// Clouds and their pairs. Their points are passed separately, as they may be projected or not.
 pub struct Batch {
     pub metric: Metric,
@@ -87,6 +78,22 @@ impl<'w> WarmSolver<'w> {
 }
 
 impl Batch {
+    /// These `pairs` of `clouds`, all of weight 1. The clouds' points follow each other.
+    pub fn new(metric: Metric, clouds: &[Narrowed], pairs: Vec<[usize; 2]>) -> Self {
+        let mut end = 0;
+        let member = |cloud: &Narrowed| {
+            end += cloud.len();
+            let (columns, weights) = (end - cloud.len()..end, cloud.weights.clone());
+            Member { columns, weights }
+        };
+        Self {
+            metric,
+            members: clouds.iter().map(member).collect(),
+            pair_weights: vec![1.0; pairs.len()],
+            pairs,
+        }
+    }
+
     /// Sets each pair's weight from its cost between `points`, and returns the optimal plans.
     pub fn set_pair_weights(&mut self, points: &Matrix) -> Result<Vec<Plan>> {
         let plans = self.plans(points)?;
@@ -159,9 +166,8 @@ impl Batch {
             step.extend(displacement(points, arc));
             let factor = weight * cost_gradient(self.metric, &step);
             for (at, factor) in [(arc.from, factor), (arc.to, -factor)] {
-                let both = gradients.as_mut_slice()[span(points, &(at..at + 1))]
-                    .iter_mut()
-                    .zip(&step);
+                let column = &mut gradients.as_mut_slice()[span(points, &(at..at + 1))];
+                let both = column.iter_mut().zip(&step);
                 both.for_each(|(gradient, step)| *gradient += factor * step);
             }
         }
@@ -201,9 +207,7 @@ pub fn cost_gradient(metric: Metric, step: &[f32]) -> f32 {
 
 pub fn check_finite(points: &Matrix) -> Result<()> {
     let values = points.as_slice().iter();
-    ensure!(
-        values.fold(true, |all, x| all & x.is_finite()),
-        "{DIVERGED}"
-    );
+    let is_finite = values.fold(true, |all, x| all & x.is_finite());
+    ensure!(is_finite, "{DIVERGED}");
     Ok(())
 }

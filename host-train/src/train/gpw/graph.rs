@@ -69,7 +69,7 @@ impl<D: Device<f32>, O: Ops<D>> DeviceGraph<D, O> {
 
     fn run(&self, layers: &[Layer], hidden: Activation, loss: Loss) -> Result<Vec<Layer>> {
         let chain = Chain::new(&self.device, layers);
-        let projected = chain.forward::<O>(self.points.operand(), hidden);
+        let projected = O::stack(self.points.operand(), &chain.layers, hidden);
         let latent =
             from_flat(projected.as_vec(), chain.padded).resize_vertically(chain.latent, 0.0);
         let grads = chain.backward::<O>(projected, loss(&latent)?);
@@ -92,7 +92,7 @@ pub fn input_gradients(
     let chain = Chain::new(&device, layers);
     let dims = points.nrows();
     let inputs = crate::train::ops::matrix(&device, points.data.into(), dims);
-    let projected = chain.forward::<Fused>(Operand::shared(&inputs), hidden);
+    let projected = Fused::stack(Operand::shared(&inputs), &chain.layers, hidden);
     let grads = chain.backward::<Fused>(projected, gradients.clone());
     from_flat(grads.get(&inputs).as_vec(), dims)
 }
@@ -115,15 +115,6 @@ impl<D: Device<f32>> Chain<D> {
             latent: last.outputs(),
             padded,
         }
-    }
-
-    fn forward<O: Ops<D>>(&self, points: Operand<D>, activation: Activation) -> Traced<D> {
-        let (last, hidden) = self.layers.split_last().expect("a map has a layer");
-        let device = last.biases.device();
-        let features = hidden.iter().fold(points, |input, layer| {
-            Operand::Traced(O::dense(device, input, layer, activation))
-        });
-        O::dense(device, features, last, Activation::Identity)
     }
 
     fn backward<O: Ops<D>>(&self, projected: Traced<D>, gradients: Matrix) -> Gradients<f32, D> {

@@ -23,7 +23,6 @@ use crate::gpw::{self, Arch, Map, Projector, Record, Score};
 use crate::model::{ModelFile, Sections};
 use crate::network::Layer;
 use crate::pairs::Corpus;
-use crate::progress;
 use crate::progress::Task;
 use cloudgap_core::Metric;
 use cloudgap_core::kernel::dense::Activation;
@@ -107,10 +106,6 @@ impl Options {
         Ok(latent)
     }
 
-    pub(super) fn space(&self, clouds: &[&Narrowed], origin: &[f64]) -> Space {
-        Space::new(clouds, origin, self)
-    }
-
     fn fit(
         &self,
         problem: &Problem,
@@ -152,7 +147,7 @@ pub fn fit_pair(clouds: [&Narrowed; 2], options: &Options) -> Result<Map> {
     });
     let clouds = [&*clouds[0], &*clouds[1]];
     let rng = &mut ChaCha8Rng::seed_from_u64(options.seed);
-    let space = options.space(&clouds, &vec![0.0; a]);
+    let space = Space::new(&clouds, &vec![0.0; a], options);
     let problem = Problem::of_pair(clouds, &space, options.hardware, rng)?;
     let (layers, activation) = options.fit(&problem, latent, &Task::default(), rng)?;
     Ok(space.map(layers, activation))
@@ -182,10 +177,9 @@ pub fn train(corpus: &Corpus, options: &Options) -> Result<Trained> {
     let (held, training): (Vec<usize>, Vec<usize>) = (0..count).partition(is_held);
 
     let rng = &mut ChaCha8Rng::seed_from_u64(options.seed);
-    let space = options.space(&corpus.clouds().iter().collect::<Vec<_>>(), corpus.origin());
+    let space = Space::new(&Vec::from_iter(corpus.clouds()), corpus.origin(), options);
     let problem = Problem::of_set(corpus, [&training, &held], &space, options.hardware, rng)?;
-    let (layers, activation) =
-        options.fit(&problem, latent, &progress::Task::start("training", 0), rng)?;
+    let (layers, activation) = options.fit(&problem, latent, &Task::start("training", 0), rng)?;
     let map = space.map(layers, activation);
 
     let file = map.export()?;

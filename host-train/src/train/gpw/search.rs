@@ -84,9 +84,8 @@ impl Search<'_> {
 }
 
 fn better(first: Candidate, second: Candidate) -> Candidate {
-    if second.kept > first.kept {
-        second
-    } else {
-        first
+    match second.kept > first.kept {
+        true => second,
+        false => first,
     }
 }

@@ -1,6 +1,6 @@
 //! The space that a map is fitted in: centred, standardised if asked, and of a known radius.
 
-use super::batch::{Batch, Member};
+use super::batch::Batch;
 use super::linalg::{Matrix, from_flat};
 use super::{Options, paper};
 use crate::cloud::Narrowed;
@@ -58,22 +58,15 @@ impl Space {
         let gain = |axis| self.gains.as_ref().map_or(1.0, |gains| gains[axis]);
         let axes = 0..self.centre.len();
         let gains: Vec<f64> = axes.map(|axis| f64::from(gain(axis)) / self.unit).collect();
-        let (mut points, mut members) = (Vec::new(), Vec::new());
+        let mut points = Vec::new();
         for cloud in clouds {
-            let first = points.len() / gains.len();
-            members.push(Member::new(cloud, first));
             for point in cloud.coordinates.chunks_exact(cloud.dims) {
                 let offsets = point.iter().zip(&self.relative).map(|(x, c)| x - c);
                 let scaled = offsets.zip(&gains).map(|(x, gain)| f64::from(x) * gain);
                 points.extend(scaled.map(|x| x as f32));
             }
         }
-        let batch = Batch {
-            metric: self.metric,
-            members,
-            pair_weights: vec![1.0; pairs.len()],
-            pairs,
-        };
+        let batch = Batch::new(self.metric, clouds, pairs);
         (batch, from_flat(points, gains.len()))
     }
 

@@ -18,7 +18,7 @@ fn case(options: &Options) -> ([Narrowed; 2], Space, Problem, Vec<Layer>) {
     let [a, mut b] = Synthetic::NoisyGaussians.pair(12, 11, options.seed);
     b.weights = Some((1..=12).map(|weight| weight as f32).collect());
     let clouds = [a.select(&[0, 1, 2, 3, 4, 5, 6]), b];
-    let space = options.space(&clouds.each_ref(), &[0.0; 11]);
+    let space = Space::new(&clouds.each_ref(), &[0.0; 11], options);
     let problem = Problem::of_pair(clouds.each_ref(), &space, options.hardware, rng).unwrap();
     let layer = |(inputs, outputs)| Layer {
         weights: polar(&normal(outputs, inputs, rng), 0.0).data.into(),

@@ -27,10 +27,7 @@ struct Values {
 impl Values {
     fn new(operand: Operand<Cpu>, tape: &mut OwnedTape<f32, Cpu>) -> Self {
         match operand {
-            Operand::Constant(values, columns) => {
-                Self::new(Operand::Shared(values.into(), columns), tape)
-            }
-            Operand::Shared(values, columns) => Self {
+            Operand::Constant(values, columns) => Self {
                 values,
                 columns,
                 source: None,
@@ -59,11 +56,11 @@ impl Ops<Cpu> for Fused {
         let (device, rows) = (input.device().clone(), input.shape().0);
         let mut factors = vec![0.0; picks.len() * rows];
         for (factors, picks) in factors.chunks_exact_mut(rows).zip(picks) {
-            picks
-                .into_iter()
-                .for_each(|(row, factor)| factors[row] += factor);
+            for (row, factor) in picks {
+                factors[row] += factor;
+            }
         }
-        let factors = Operand::Constant(factors, rows);
+        let factors = Operand::constant(factors, rows);
         Self::product(&device, factors, Operand::Traced(input))
     }
 
@@ -218,12 +215,7 @@ impl Job for Encode<'_> {
 
     #[inline(always)]
     fn run<L: Lanes>(mut self, lanes: L) {
-        let Self {
-            encoder,
-            leak,
-            pooling,
-            ..
-        } = self;
+        let (encoder, leak, pooling) = (self.encoder, self.leak, self.pooling);
         let (dims, pooled) = (encoder[0].inputs(), encoder[encoder.len() - 1].biases.len());
         let transposed: Vec<Vec<f32>> = encoder[1..]
             .iter()
@@ -233,11 +225,8 @@ impl Job for Encode<'_> {
         let mut earlier_gradient = Vec::new();
         for (index, cloud) in self.clouds.iter().enumerate() {
             let row = index * pooled..(index + 1) * pooled;
-            for (points, weights) in cloud
-                .coordinates
-                .chunks(CHUNK * dims)
-                .zip(cloud.weights.chunks(CHUNK))
-            {
+            let chunks = cloud.coordinates.chunks(CHUNK * dims);
+            for (points, weights) in chunks.zip(cloud.weights.chunks(CHUNK)) {
                 let mut input = points;
                 for (layer, output) in encoder.iter().zip(&mut features) {
                     let columns = layer.biases.len();
@@ -246,10 +235,8 @@ impl Job for Encode<'_> {
                     let inputs = View::new(input, layer.inputs());
                     add_product(lanes, inputs, &layer.weights, output, columns);
                     for output in output.chunks_exact_mut(columns) {
-                        output
-                            .iter_mut()
-                            .zip(&layer.biases)
-                            .for_each(|(x, bias)| *x = rectify(*x + bias, leak));
+                        let biased = output.iter_mut().zip(&layer.biases);
+                        biased.for_each(|(x, bias)| *x = rectify(*x + bias, leak));
                     }
                     input = output;
                 }
@@ -271,10 +258,8 @@ impl Job for Encode<'_> {
                 };
 
                 // Each layer's features are overwritten by the gradients of its pre-activations.
-                for (point, weight) in features[encoder.len() - 1]
-                    .chunks_exact_mut(pooled)
-                    .zip(weights)
-                {
+                let last = &mut features[encoder.len() - 1];
+                for (point, weight) in last.chunks_exact_mut(pooled).zip(weights) {
                     for ((x, gradient), largest) in point.iter_mut().zip(gradients).zip(largest) {
                         *x = gradient
                             * match pooling {
@@ -331,10 +316,8 @@ fn sort_pairs(values: &mut [f32], keys: &[f32]) {
 #[inline(always)]
 fn keep_largest(rows: &[f32], largest: &mut [f32]) {
     for row in rows.chunks_exact(largest.len()) {
-        largest
-            .iter_mut()
-            .zip(row)
-            .for_each(|(largest, &value)| *largest = math::max(value, *largest));
+        let both = largest.iter_mut().zip(row);
+        both.for_each(|(largest, &value)| *largest = math::max(value, *largest));
     }
 }
 

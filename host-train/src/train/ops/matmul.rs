@@ -117,10 +117,8 @@ fn strip<L: Lanes, const VECTORS: usize, const ROWS: usize>(
         let len = rows[ROWS - 1].len();
         let rows = rows.map(|row| &row[..len]);
         let mut sums = [[lanes.splat(0.0); VECTORS]; ROWS];
-        for (b, at) in b
-            .chunks_exact(columns)
-            .zip((0..len).step_by(a.column_stride))
-        {
+        let places = (0..len).step_by(a.column_stride);
+        for (b, at) in b.chunks_exact(columns).zip(places) {
             let vectors = load::<L, VECTORS>(lanes, &b[column..][..width]);
             for (sums, row) in sums.iter_mut().zip(rows) {
                 let a = lanes.splat(row[at]);

@@ -21,6 +21,9 @@ pub type Matrix<D> = Tensor<(usize, usize), f32, D>;
 /// A matrix that gradients flow through.
 pub type Traced<D> = Tensor<(usize, usize), f32, D, OwnedTape<f32, D>>;
 
+/// Two rows of a matrix, each with a factor.
+pub type Picks = [(usize, f32); 2];
+
 /// A row-major matrix on a device.
 pub fn matrix<D: Device<f32>>(device: &D, values: Vec<f32>, columns: usize) -> Matrix<D> {
     let rows = values.len() / columns;
@@ -31,10 +34,8 @@ pub fn matrix<D: Device<f32>>(device: &D, values: Vec<f32>, columns: usize) -> M
 pub enum Operand<D: Device<f32>> {
     /// Gradients flow back through it.
     Traced(Traced<D>),
-    /// A constant: its row-major values, and its number of columns.
-    Constant(Vec<f32>, usize),
-    /// A constant whose values are shared between steps.
-    Shared(Arc<Vec<f32>>, usize),
+    /// A constant: its row-major values, which steps may share, and its number of columns.
+    Constant(Arc<Vec<f32>>, usize),
 }
 
 /// A constant that stays on its device between steps.
@@ -48,13 +49,17 @@ pub enum Resident<D: Device<f32>> {
 impl<D: Device<f32>> Resident<D> {
     pub fn operand(&self) -> Operand<D> {
         match self {
-            Self::Values(values, columns) => Operand::Shared(values.clone(), *columns),
+            Self::Values(values, columns) => Operand::Constant(values.clone(), *columns),
             Self::Tensor(tensor) => Operand::shared(tensor),
         }
     }
 }
 
 impl<D: Device<f32>> Operand<D> {
+    pub fn constant(values: Vec<f32>, columns: usize) -> Self {
+        Self::Constant(values.into(), columns)
+    }
+
     /// Reuses a tensor that takes a gradient. The original's tape must reach the loss by another
     /// path.
     pub fn shared<T>(tensor: &Tensor<(usize, usize), f32, D, T>) -> Self {
@@ -135,7 +140,7 @@ pub trait Ops<D: Device<f32>>: 'static {
     ) -> Traced<D>;
 
     /// For each of `picks`, the sum of two rows of `input`, each times its factor.
-    fn combine(picks: Vec<[(usize, f32); 2]>, input: Traced<D>) -> Traced<D>;
+    fn combine(picks: Vec<Picks>, input: Traced<D>) -> Traced<D>;
 
     /// One matrix product.
     fn product(device: &D, left: Operand<D>, right: Operand<D>) -> Traced<D> {
@@ -146,5 +151,15 @@ pub trait Ops<D: Device<f32>>: 'static {
     fn dense(device: &D, input: Operand<D>, layer: &Dense<D>, activation: Activation) -> Traced<D> {
         let products = vec![[input, Operand::shared(&layer.weights)]];
         Self::affine(device, products, Some(&layer.biases), activation)
+    }
+
+    /// Dense layers, with `hidden` after all but the last.
+    fn stack(input: Operand<D>, layers: &[Dense<D>], hidden: Activation) -> Traced<D> {
+        let (last, earlier) = layers.split_last().expect("a stack has a layer");
+        let device = last.biases.device();
+        let features = earlier.iter().fold(input, |input, layer| {
+            Operand::Traced(Self::dense(device, input, layer, hidden))
+        });
+        Self::dense(device, features, last, Activation::Identity)
     }
 }

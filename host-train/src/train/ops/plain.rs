@@ -66,17 +66,13 @@ impl<D: Device<f32>> Ops<D> for Plain {
     ) -> Traced<D> {
         let traced = |operand| match operand {
             Operand::Traced(tensor) => tensor,
-            Operand::Constant(values, columns) => matrix(device, values, columns).leaky_traced(),
-            Operand::Shared(values, columns) => {
-                matrix(device, values.to_vec(), columns).leaky_traced()
+            Operand::Constant(values, columns) => {
+                matrix(device, Arc::unwrap_or_clone(values), columns).leaky_traced()
             }
         };
-        let products = products
-            .into_iter()
-            .map(|[left, right]| traced(left).matmul(traced(right)));
-        let mut sum = products
-            .reduce(|sum, product| sum + product)
-            .expect("there is a product");
+        let multiplied = |[left, right]: [Operand<D>; 2]| traced(left).matmul(traced(right));
+        let sum = products.into_iter().map(multiplied).reduce(|a, b| a + b);
+        let mut sum = sum.expect("there is a product");
         if let Some(biases) = biases {
             let ones: Matrix<D> = device.ones_like(&(sum.shape().0, 1));
             sum = sum + ones.leaky_traced().matmul(biases.leaky_trace());
@@ -96,12 +92,8 @@ impl<D: Device<f32>> Ops<D> for Plain {
         pooling: Pooling,
         clouds: &Padded<D>,
     ) -> Traced<D> {
-        let first = Self::dense(
-            device,
-            Operand::shared(&clouds.points),
-            &layers[0],
-            activation,
-        );
+        let points = Operand::shared(&clouds.points);
+        let first = Self::dense(device, points, &layers[0], activation);
         let features = layers[1..].iter().fold(first, |input, layer| {
             Self::dense(device, Operand::Traced(input), layer, activation)
         });

@@ -28,22 +28,16 @@ impl Budget {
         let step_cost = (0.4 + 0.6 * size * (1.0 + dims / 200.0)).max(1.0);
 
         let base_groups = (BASE_GROUPS / label_cost).clamp(150.0, BASE_GROUPS) * options.effort;
-        let (kind, groups) = match options.labels {
-            None if is_default => (Kind::Mixed, base_groups),
-            None => (Kind::Random, PAPER_LABELS * options.effort),
-            Some(labels) => (Kind::Random, labels as f64),
+        let (kind, groups, steps) = match options.labels {
+            None if is_default => (Kind::Mixed, base_groups, BASE_STEPS),
+            None => (Kind::Random, PAPER_LABELS * options.effort, PAPER_STEPS),
+            Some(labels) => (Kind::Random, labels as f64, PAPER_STEPS),
         };
-        let steps = if is_default && options.labels.is_none() {
-            BASE_STEPS
-        } else {
-            PAPER_STEPS
-        };
+        let fewest_pairs = 200.0 * (10.0 * options.effort).clamp(0.1, 1.0);
         Self {
             kind,
             groups: groups.max(16.0) as usize,
-            validation_pairs: base_groups
-                .clamp(200.0 * (10.0 * options.effort).clamp(0.1, 1.0), 2000.0)
-                as usize,
+            validation_pairs: base_groups.clamp(fewest_pairs, 2000.0) as usize,
             steps: (steps / step_cost.min(10.0) * options.effort).max(40.0) as usize,
         }
     }

@@ -52,8 +52,6 @@ fn novelty_limit(net: &ProductNet, groups: &Labelled) -> Result<f32> {
         sketches(net, origin, &group, workspace).map(|both| both.map(|sketch| sketch.novelty()))
     };
     let novelties = groups.groups().take(GROUPS).map_init(Vec::new, novelties);
-    Ok(quantile(
-        novelties.collect::<Result<Vec<_>, _>>()?.concat(),
-        IN_DISTRIBUTION,
-    ))
+    let novelties = novelties.collect::<Result<Vec<_>, _>>()?;
+    Ok(quantile(novelties.concat(), IN_DISTRIBUTION))
 }

@@ -37,14 +37,9 @@ impl Choices {
     /// Sets the widths, the frame and the precision of `options`, for training on `corpus`.
     pub fn apply(&self, options: &mut Options, corpus: &Corpus) -> Result<()> {
         self.check(options.arch)?;
-        let from = options
-            .from
-            .as_ref()
-            .map(ModelFile::productnet)
-            .transpose()?;
-        let kept = from
-            .filter(|net| !net.is_quantised())
-            .map(|_| Precision::F32);
+        let from = options.from.as_ref().map(ModelFile::productnet);
+        let is_float = from.transpose()?.is_some_and(|net| !net.is_quantised());
+        let kept = is_float.then_some(Precision::F32);
         options.precision = self.precision.or(kept).unwrap_or_default();
         options.frame = self.frame.unwrap_or_default();
         let (dims, points) = (corpus.dims(), corpus.most_points());

@@ -5,7 +5,7 @@ use crate::cloud::Narrowed;
 use crate::eval::relative_centre;
 use crate::network::{FixedFrame, Network};
 use crate::pairs::{Group, pairs_among};
-use crate::train::ops::{Matrix, Points, matrix};
+use crate::train::ops::{Matrix, Picks, Points, matrix};
 use cloudgap_core::Metric;
 use cloudgap_core::cloud::{Moments, Spread};
 use cloudgap_core::productnet::{PairStatistics, Summary};
@@ -44,25 +44,22 @@ impl Normaliser {
             (outline.moments.spread, outline.scale(&cloud))
         });
         let (spread, own_scale) = measured.unwrap_or_default();
-        let (centre, scale) = self
-            .frame
-            .as_ref()
-            .map_or((&mean, own_scale), |frame| (&frame.centre, frame.scale));
+        let (centre, scale) = match &self.frame {
+            Some(frame) => (&frame.centre, frame.scale),
+            None => (&mean, own_scale),
+        };
         let gain = if scale > 0.0 { scale.recip() } else { 0.0 };
 
-        let mut weights = cloud
-            .weights
-            .clone()
-            .unwrap_or_else(|| vec![1.0; cloud.len()]);
-        let total = if self.is_summed {
-            spread.effective_count.into()
-        } else {
-            1.0
+        let count = cloud.len();
+        let mut weights = cloud.weights.unwrap_or_else(|| vec![1.0; count]);
+        let total = match self.is_summed {
+            true => spread.effective_count.into(),
+            false => 1.0,
         };
         let share = total / weights.iter().copied().map(f64::from).sum::<f64>();
-        weights
-            .iter_mut()
-            .for_each(|weight| *weight = (f64::from(*weight) * share) as f32);
+        for weight in &mut weights {
+            *weight = (f64::from(*weight) * share) as f32;
+        }
         let mut coordinates = cloud.coordinates;
         for point in coordinates.chunks_exact_mut(cloud.dims) {
             for (x, centre) in point.iter_mut().zip(centre) {
@@ -120,7 +117,7 @@ pub struct Examples {
 /// One pair of a [`Batch`]. Lengths are in units of the pair's scale.
 pub struct Pair {
     /// Each cloud's place in the batch, and its scale.
-    pub clouds: [(usize, f32); 2],
+    pub clouds: Picks,
     pub facts: PairStatistics,
     pub truth: f32,
 }
@@ -138,6 +135,11 @@ impl Batch {
     /// A column with one value for each pair.
     pub fn column<D: Device<f32>>(&self, device: &D, value: fn(&Pair) -> f32) -> Matrix<D> {
         matrix(device, self.pairs.iter().map(value).collect(), 1)
+    }
+
+    /// For each pair, the two rows and factors that `pick` makes of its clouds' places and scales.
+    pub fn picks(&self, pick: impl Fn(Picks) -> Picks) -> Vec<Picks> {
+        self.pairs.iter().map(|pair| pick(pair.clouds)).collect()
     }
 
     /// Applies a symmetry to each group, which leaves its distances unchanged.

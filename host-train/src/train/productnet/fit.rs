@@ -42,11 +42,7 @@ impl DeviceTask for Fit<'_> {
 
     fn run<D: Device<f32>, O: Ops<D>>(self, device: &D) -> Result<Self::Output> {
         let (mut network, training_set) = (self.network, self.training_set);
-        let TrainingSet {
-            steps,
-            is_fine_tuning,
-            ..
-        } = *training_set;
+        let (steps, is_fine_tuning) = (training_set.steps, training_set.is_fine_tuning);
         let is_default = network.design == Design::Default;
         let rate_scale = if is_fine_tuning { 0.3 } else { 1.0 };
         let mut optimiser = optimiser(&network, rate_scale, steps);
@@ -95,10 +91,8 @@ impl DeviceTask for Fit<'_> {
                     network.standardise = shifted(&standardise, 1.0);
                 }
                 let validation_error = (self.validate)(&network)?;
-                if best
-                    .as_ref()
-                    .is_none_or(|(least, _)| validation_error < *least)
-                {
+                let least = best.as_ref().map(|(error, _)| *error);
+                if least.is_none_or(|least| validation_error < least) {
                     best = Some((validation_error, network.clone()));
                     progress.report(0, &format!("validation error {validation_error:.4}"))?;
                 }

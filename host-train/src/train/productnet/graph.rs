@@ -1,11 +1,12 @@
 //! The default ProductNet as a dfdx graph. A test checks it against the core's forward pass.
 
-use super::examples::{Batch, Pair};
-use crate::network::{Layer, Network, with_activations};
+use super::examples::Batch;
+use crate::network::{Layer, Network};
 use crate::train::ops::{Dense, Matrix, Operand, Ops, Pooling, Traced, matrix};
 use cloudgap_core::kernel::dense::Activation;
 use cloudgap_core::productnet::PairStatistics;
 use dfdx::prelude::*;
+use std::iter::zip;
 
 /// The head's inputs that depend on the embeddings. Each is a column of its own in the graph.
 const SHAPE_SCALARS: usize = 3;
@@ -50,6 +51,11 @@ impl<D: Device<f32>> Parameters<D> {
         let skip = network.skip.as_ref().expect("the default design has one");
         let context = skip.outputs() - network.embedding;
         let facts = first.inputs() - skip.outputs() - SHAPE_SCALARS;
+        let rows = [
+            &[network.embedding, context, facts][..],
+            &[1; SHAPE_SCALARS],
+        ]
+        .concat();
         let mut weights = first.weights.iter().copied();
         let part = |rows: usize| {
             let values = weights.by_ref().take(rows * first.outputs());
@@ -62,11 +68,7 @@ impl<D: Device<f32>> Parameters<D> {
             trunk: network.trunk.iter().map(dense).collect(),
             skip: dense(skip),
             mix: network.mix.as_ref().map(|mix| dense(mix).weights),
-            head_inputs: [network.embedding, context, facts]
-                .into_iter()
-                .chain([1; SHAPE_SCALARS])
-                .map(part)
-                .collect(),
+            head_inputs: rows.into_iter().map(part).collect(),
             head_biases: dense(first).biases,
             head: network.head[1..].iter().map(dense).collect(),
         }
@@ -115,17 +117,17 @@ impl<D: Device<f32>> Parameters<D> {
         let standard = standardised(centred, standardise);
 
         let skipped = O::dense(device, Operand::shared(&standard), &self.skip, identity);
-        let features = stack::<D, O>(standard, &self.trunk, relu) + skipped;
+        let features = O::stack(Operand::Traced(standard), &self.trunk, relu) + skipped;
         let features = match self.is_head_only {
             true => features.with_empty_tape(),
             false => features,
         };
-        let outputs = self.head::<O>(batch, features);
+        let (estimates, log_spreads) = self.head::<O>(batch, features);
         Forward {
             centred: all_centred,
             pooled: all_pooled,
-            estimates: outputs.0,
-            log_spreads: outputs.1,
+            estimates,
+            log_spreads,
         }
     }
 
@@ -138,29 +140,22 @@ impl<D: Device<f32>> Parameters<D> {
         let columns = |range: std::ops::Range<usize>, all: usize| {
             let picks =
                 (0..all).flat_map(|row| range.clone().map(move |column| f32::from(row == column)));
-            Operand::Constant(picks.collect(), range.len())
+            Operand::constant(picks.collect(), range.len())
         };
-        let ones = |columns| Operand::Constant(vec![1.0; embedding], columns);
+        let ones = |columns| Operand::constant(vec![1.0; embedding], columns);
         let row_sums = |values: Traced<D>| product(Operand::Traced(values), ones(1));
 
         let contexts = product(Operand::shared(&features), columns(embedding..width, width));
-        let halves = batch
-            .pairs
-            .iter()
-            .map(|pair| pair.clouds.map(|(cloud, _)| (cloud, 0.5)));
-        let context = O::combine(halves.collect(), contexts);
+        let halves = batch.picks(|[a, b]| [(a.0, 0.5), (b.0, 0.5)]);
+        let context = O::combine(halves, contexts);
         let embeddings = product(Operand::Traced(features), columns(0..embedding, width));
-        let signed = batch
-            .pairs
-            .iter()
-            .map(|&Pair { clouds: [a, b], .. }| [a, (b.0, -b.1)]);
-        let difference = O::combine(signed.collect(), embeddings);
+        let difference = O::combine(batch.picks(|[a, b]| [a, (b.0, -b.1)]), embeddings);
         // The floor keeps the root's gradient finite where two clouds coincide.
         let r_squared = row_sums(difference.with_empty_tape().square()) + 1e-12;
 
         let mixed = match &self.mix {
             Some(mix) => {
-                let steps = Operand::Constant(batch.mean_steps.clone(), mix.shape().0);
+                let steps = Operand::constant(batch.mean_steps.clone(), mix.shape().0);
                 difference + product(steps, Operand::shared(mix))
             }
             None => difference,
@@ -176,20 +171,18 @@ impl<D: Device<f32>> Parameters<D> {
         let inputs = [
             Operand::Traced(direction),
             Operand::Traced(context),
-            Operand::Constant(facts.concat(), facts[0].len()),
+            Operand::constant(facts.concat(), facts[0].len()),
             Operand::Traced((r.with_empty_tape() + 1.0).ln()),
             Operand::Traced((r.with_empty_tape() + PairStatistics::FLOOR).ln() * 0.5),
             Operand::Traced(
                 (r.with_empty_tape() + gap.clone() + PairStatistics::FLOOR).recip() * gap.clone(),
             ),
         ];
-        let products = inputs
-            .into_iter()
-            .zip(&self.head_inputs)
-            .map(|(input, weights)| [input, Operand::shared(weights)]);
+        let products = zip(inputs, self.head_inputs.iter().map(Operand::shared)).map(Into::into);
         let biases = Some(&self.head_biases);
         let hidden = O::affine(device, products.collect(), biases, Activation::Relu);
-        let outputs = stack::<D, O>(hidden, &self.head, Activation::Relu).clamp(-12.0, 12.0);
+        let outputs = O::stack(Operand::Traced(hidden), &self.head, Activation::Relu);
+        let outputs = outputs.clamp(-12.0, 12.0);
 
         let log_spreads = product(Operand::shared(&outputs), columns(1..2, 2));
         let shape = product(Operand::Traced(outputs), columns(0..1, 2)).exp() * r;
@@ -223,16 +216,4 @@ pub fn standardised<D: Device<f32>>(rows: Traced<D>, standardise: &[[f32; 2]]) -
         matrix(rows.device(), row.repeat(rows.shape().0), row.len())
     });
     (rows - shifts) * scales
-}
-
-/// Dense layers, with `hidden` after all but the last.
-pub fn stack<D: Device<f32>, O: Ops<D>>(
-    input: Traced<D>,
-    layers: &[Dense<D>],
-    hidden: Activation,
-) -> Traced<D> {
-    let device = input.device().clone();
-    with_activations(layers, hidden).fold(input, |input, (layer, activation)| {
-        O::dense(&device, Operand::Traced(input), layer, activation)
-    })
 }

@@ -31,14 +31,9 @@ pub fn fixed_frame(clouds: &[&Narrowed], origin: &[f64]) -> Result<FixedFrame> {
     let relative = relative_centre(&centre, origin);
     let square = |cloud: usize| {
         let (mean, spread) = &moments[cloud];
-        let offsets = mean
-            .iter()
-            .zip(&relative)
-            .map(|(mean, centre)| mean - centre);
-        offsets
-            .chain([spread.radius])
-            .map(|x| f64::from(x).powi(2))
-            .sum()
+        let offsets = mean.iter().zip(&relative).map(|(x, centre)| x - centre);
+        let terms = offsets.chain([spread.radius]);
+        terms.map(|x| f64::from(x).powi(2)).sum()
     };
     let scale = Some(mean(&square).sqrt() as f32).filter(|&scale| scale > 1e-15);
     Ok(FixedFrame {
@@ -60,14 +55,12 @@ impl PointSample {
         let draws = (12_000 / dims).clamp(REFERENCE_POINTS, 3000);
         let mut points = vec![Vec::new(); POINTS_PER_CLOUD];
         for _ in 0..draws {
-            let cloud = normaliser
-                .cloud(clouds[rng.random_range(0..clouds.len())].clone())
-                .points;
+            let cloud = clouds[rng.random_range(0..clouds.len())].clone();
+            let cloud = normaliser.cloud(cloud).points;
             // Interleaved, so that any run of the sample comes from many clouds.
             for points in &mut points {
-                points.extend(
-                    &cloud.coordinates[rng.random_range(0..cloud.weights.len()) * dims..][..dims],
-                );
+                let row = rng.random_range(0..cloud.weights.len());
+                points.extend(&cloud.coordinates[row * dims..][..dims]);
             }
         }
         Self {
@@ -79,11 +72,8 @@ impl PointSample {
     /// The limit that inputs are clamped to, at most `most`. In many dimensions each coordinate is
     /// small, and a lower limit quantises it more finely.
     pub fn input_limit(&self, most: f32) -> f32 {
-        (3.0 * self
-            .points
-            .iter()
-            .fold(0.1, |largest: f32, x| largest.max(x.abs())))
-        .min(most)
+        let largest = self.points.iter().map(|x| x.abs()).fold(0.1, f32::max);
+        (3.0 * largest).min(most)
     }
 
     /// The reference cloud, whose features are subtracted from every other cloud's.

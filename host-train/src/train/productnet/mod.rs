@@ -151,23 +151,17 @@ impl<'a> Dataset<'a> {
 
     /// Trains the network of `options`, which must be for the dataset's metric.
     pub fn train(&self, options: &Options) -> Result<Trained> {
-        let Sampler {
-            corpus,
-            from,
-            metric,
-            ..
-        } = &self.training.sampler;
+        let sampler @ Sampler { corpus, from, .. } = &self.training.sampler;
         let rng = &mut ChaCha8Rng::seed_from_u64(options.seed);
         let mut network = starting_network(corpus, from, options, rng)?;
         ensure!(
-            network.metric == *metric,
+            network.metric == sampler.metric,
             Options: "the dataset was labelled for another metric"
         );
         let is_default = network.design == Design::Default;
-        let precision = if is_default {
-            options.precision
-        } else {
-            Precision::F32
+        let precision = match is_default {
+            true => options.precision,
+            false => Precision::F32,
         };
         let steps = Budget::new(corpus, options, is_default).steps;
         let is_fine_tuning = options.from.is_some();

@@ -1,7 +1,7 @@
 //! The ProductNet paper's three networks as dfdx graphs, each on the mean squared error.
 
 use super::examples::Batch;
-use super::graph::{stack, standardised};
+use super::graph::standardised;
 use super::pass::{Pass, pooling};
 use crate::error::Result;
 use crate::network::{Layer, Network};
@@ -27,30 +27,22 @@ pub fn pass<D: Device<f32>, O: Ops<D>>(
 ) -> Result<Pass> {
     let on_device =
         |layers: &Vec<Layer>| Vec::from_iter(layers.iter().map(|l| Dense::new(device, l)));
-    let stacks = [
-        &network.encoder,
-        &network.trunk,
-        &network.head,
-        &network.decoder,
-    ]
-    .map(on_device);
+    let (encoder, decoder) = (&network.encoder, &network.decoder);
+    let stacks = [encoder, &network.trunk, &network.head, decoder].map(on_device);
     let ([h, phi, rho, decoder], activation) = (&stacks, network.activation());
     let clouds = batch.clouds.len();
 
     let pooled = O::pool(device, h, activation, pooling(network), loaded);
-    let embeddings = stack::<D, O>(standardised(pooled, &network.standardise), phi, activation);
+    let stack = |input, layers| O::stack(Operand::Traced(input), layers, activation);
+    let embeddings = stack(standardised(pooled, &network.standardise), phi);
     let combined = |embeddings, sign: f32| {
-        let rows = batch
-            .pairs
-            .iter()
-            .map(|pair| [(pair.clouds[0].0, 1.0), (pair.clouds[1].0, sign)]);
-        O::combine(rows.collect(), embeddings)
+        O::combine(batch.picks(|[a, b]| [(a.0, 1.0), (b.0, sign)]), embeddings)
     };
     let shared = embeddings.with_empty_tape();
     let estimates = match network.design {
-        Design::Paper => stack::<D, O>(combined(embeddings, 1.0), rho, activation),
+        Design::Paper => stack(combined(embeddings, 1.0), rho),
         _ => {
-            let ones = Operand::Constant(vec![1.0; network.embedding], 1);
+            let ones = Operand::constant(vec![1.0; network.embedding], 1);
             let squares = Operand::Traced(combined(embeddings, -1.0).square());
             (O::product(device, squares, ones) + 1e-12).sqrt()
         }
@@ -62,7 +54,7 @@ pub fn pass<D: Device<f32>, O: Ops<D>>(
     if !decoder.is_empty() {
         let picks = (0..RECONSTRUCTED_CLOUDS).map(|cloud| [(clouds - 1, 0.0), (cloud, 1.0)]);
         let picked = O::combine(picks.collect(), shared);
-        let decoded = stack::<D, O>(picked, decoder, activation);
+        let decoded = stack(picked, decoder);
         let gradients = reconstruction_gradients(&decoded, &batch.clouds, network.dims())?;
         // This term has the same gradient in the decoded points as the Sinkhorn divergence.
         loss = loss
@@ -98,19 +90,10 @@ fn reconstruction_gradients<D: Device<f32>>(
         max_iterations: 100,
         ..Stop::at(1e-2)
     };
-    for ((decoded, gradients), cloud) in values
-        .chunks(columns)
-        .zip(gradients.chunks_mut(columns))
-        .zip(clouds)
-    {
+    let rows = values.chunks(columns).zip(gradients.chunks_mut(columns));
+    for ((decoded, gradients), cloud) in rows.zip(clouds) {
         let stride = cloud.weights.len().div_ceil(RECONSTRUCTED_POINTS);
-        let points: Vec<f32> = cloud
-            .coordinates
-            .chunks(dims)
-            .step_by(stride)
-            .flatten()
-            .copied()
-            .collect();
+        let points = Vec::from_iter(cloud.coordinates.chunks(dims).step_by(stride)).concat();
         let weights: Vec<f32> = cloud.weights.iter().step_by(stride).copied().collect();
         let target = Cloud::from_flat(&points, dims)?.with_weights(&weights)?;
         let outputs = sinkhorn::Gradients {

@@ -29,12 +29,8 @@ impl Statistics {
         }
         self.updates += 1;
         let rate = (self.updates as f32).recip().max(RATE) * (1.0 - done).powi(2);
-        for (moment, sum) in self
-            .moments
-            .as_flattened_mut()
-            .iter_mut()
-            .zip(sums.as_flattened())
-        {
+        let moments = self.moments.as_flattened_mut();
+        for (moment, sum) in moments.iter_mut().zip(sums.as_flattened()) {
             *moment += rate * (sum / rows - *moment);
         }
     }
@@ -44,12 +40,9 @@ impl Statistics {
         let variance = |&[mean, square]: &[f32; 2]| (square - mean * mean).max(0.0);
         // A nearly constant feature is mostly rounding error, so the floor keeps it from being
         // amplified.
-        let floor = 1e-3 * self.moments.iter().map(variance).sum::<f32>()
-            / self.moments.len() as f32
-            + 1e-8;
-        self.moments
-            .iter()
-            .map(|moments| [moments[0], (variance(moments) + floor).sqrt().recip()])
-            .collect()
+        let total: f32 = self.moments.iter().map(variance).sum();
+        let floor = 1e-3 * total / self.moments.len() as f32 + 1e-8;
+        let scale = |moments| (variance(moments) + floor).sqrt().recip();
+        self.moments.iter().map(|m| [m[0], scale(m)]).collect()
     }
 }

@@ -1,6 +1,8 @@
 //! Reflections and swaps of axes under which the data looks the same. Applied to a whole group,
 //! each gives new examples whose labels are already known.
 
+use std::iter::zip;
+
 /// Above this many dimensions, axes are features, and no symmetry is looked for.
 const MAX_DIMS: usize = 4;
 
@@ -20,10 +22,8 @@ impl Symmetry {
         let mut transformed = coordinates.to_vec();
         let dims = self.0.len();
         for (axis, &(from, sign)) in self.0.iter().enumerate() {
-            for (to, point) in transformed
-                .chunks_exact_mut(dims)
-                .zip(coordinates.chunks_exact(dims))
-            {
+            let points = coordinates.chunks_exact(dims);
+            for (to, point) in transformed.chunks_exact_mut(dims).zip(points) {
                 to[axis] = sign * point[from];
             }
         }
@@ -40,15 +40,11 @@ pub fn symmetries(points: &[f32], dims: usize) -> Vec<Symmetry> {
     let before = moments(points, dims);
     let keeps_moments = |symmetry: &Symmetry| {
         let after = moments(&symmetry.apply(points), dims);
-        before
-            .iter()
-            .zip(after)
-            .all(|(before, after)| (before - after).abs() <= TOLERANCE)
+        zip(&before, after).all(|(before, after)| (before - after).abs() <= TOLERANCE)
     };
-    signed_permutations(dims)
-        .into_iter()
-        .filter(keeps_moments)
-        .collect()
+    let mut symmetries = signed_permutations(dims);
+    symmetries.retain(keeps_moments);
+    symmetries
 }
 
 fn signed_permutations(dims: usize) -> Vec<Symmetry> {
@@ -71,11 +67,8 @@ fn moments(points: &[f32], dims: usize) -> Vec<f32> {
     let products =
         (0..dims).flat_map(|a| (a..=dims).flat_map(move |b| (b..=dims).map(move |c| [a, b, c])));
     let mean = |axes: [usize; 3]| {
-        let products = points.chunks_exact(dims).map(|point| {
-            axes.iter()
-                .map(|&axis| factor(point, axis))
-                .product::<f32>()
-        });
+        let product = |point| axes.map(|axis| factor(point, axis)).iter().product::<f32>();
+        let products = points.chunks_exact(dims).map(product);
         products.sum::<f32>() / (points.len() / dims) as f32
     };
     products.map(mean).collect()

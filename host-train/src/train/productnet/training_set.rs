@@ -10,6 +10,7 @@ use cloudgap_core::productnet::Design;
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 use rayon::prelude::*;
+use std::iter::zip;
 
 /// The most memory for cached groups. The others are sampled again at each use.
 const CACHE_BYTES: f64 = 5e8;
@@ -88,13 +89,10 @@ impl<'a> TrainingSet<'a> {
             (group >= self.cached.len()).then(|| self.normaliser.group(self.labelled.group(group)))
         };
         let resampled: Vec<Option<Examples>> = draws.iter().map(resampled).collect();
-        let groups = draws
-            .iter()
-            .zip(&resampled)
-            .map(|(&(group, symmetry), resampled)| {
-                let examples = resampled.as_ref().unwrap_or_else(|| &self.cached[group]);
-                (examples, &self.symmetries[symmetry])
-            });
+        let groups = zip(draws, &resampled).map(|(&(group, symmetry), resampled)| {
+            let examples = resampled.as_ref().unwrap_or_else(|| &self.cached[group]);
+            (examples, &self.symmetries[symmetry])
+        });
         Batch::new(groups, &self.reference)
     }
 

@@ -10,7 +10,6 @@ use cloudgap_core::memory::Word;
 use rand::Rng;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::iter::chain;
 use std::time::Instant;
 
 /// Pairs of the test clouds: at seen sizes, at unseen sizes, and then at each plotted size.
@@ -46,7 +45,8 @@ impl<'a> TestSet<'a> {
     ) -> Result<Self> {
         let exactly = |max| Sizes { min: max, max };
         let plotted = protocol.plotted.iter().map(|&size| (exactly(size), 16));
-        let parts = chain([(protocol.seen, 1), (protocol.unseen, 4)], plotted);
+        let ranges = [(protocol.seen, 1), (protocol.unseen, 4)];
+        let parts = ranges.into_iter().chain(plotted);
         let parts = parts.map(|(sizes, divisor)| (Some(sizes), count.div_ceil(divisor)));
         let progress =
             progress::Task::start("solving", parts.clone().map(|(_, count)| count).sum());
