@@ -55,9 +55,8 @@ pub struct CloudgapLearning {
 impl CloudgapLearning {
     unsafe fn settings(learning: Option<&Self>) -> Outcome<(Settings, Option<Model<'static>>)> {
         let own = given(learning)?;
-        let model = (!own.model.is_null())
-            .then(|| CloudgapModel::file(own.model))
-            .transpose()?;
+        let model = (!own.model.is_null()).then(|| CloudgapModel::file(own.model));
+        let model = model.transpose()?;
         let (method, usual) = match (CloudgapModel::net(own.model), CloudgapModel::map(own.model)) {
             (Ok(net), _) => (Method::ProductNet, net.settings().metric),
             (_, Ok(map)) => (Method::Gpw, map.settings().metric),

@@ -294,13 +294,12 @@ pub unsafe extern "C" fn cloudgap_slide(
     frame: Option<&mut MaybeUninit<CloudgapFrame>>,
 ) -> CloudgapStatus {
     answer(frame, || {
-        let Watcher {
-            monitor, window, ..
-        } = view_mut(monitor)?;
-        monitor.settings().window.ok_or(CloudgapStatus::Setting)?;
+        let watcher = view_mut(monitor)?;
+        let settings = watcher.monitor.settings();
+        settings.window.ok_or(CloudgapStatus::Setting)?;
         let mut readings = given(readings)?.view()?;
-        readings.keep_zeros_if(monitor.settings().recipe.keep_zeros);
-        let slid = window.slide(&readings, slice_mut(storage, len)?)?;
+        readings.keep_zeros_if(settings.recipe.keep_zeros);
+        let slid = watcher.window.slide(&readings, slice_mut(storage, len)?)?;
         let (points, dims) = slid.map_or((0, 0), |frame| (frame.rows(), frame.dims()));
         Ok(CloudgapFrame {
             // The window's copy follows its ring.

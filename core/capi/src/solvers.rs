@@ -124,9 +124,8 @@ impl CloudgapOptions {
     /// For a method that always moves all the mass: refuses any other share.
     pub(crate) fn whole(options: Option<&Self>) -> Outcome<Self> {
         let options = options.copied().unwrap_or_default();
-        (options.share() == 1.0)
-            .then_some(options)
-            .ok_or(CloudgapStatus::Setting)
+        let whole = Some(options).filter(|options| options.share() == 1.0);
+        whole.ok_or(CloudgapStatus::Setting)
     }
 
     fn share(&self) -> f32 {

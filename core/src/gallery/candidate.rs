@@ -55,10 +55,7 @@ impl<'a> Search<'_, '_, 'a> {
                 return Ok(true);
             }
         }
-        let rounding = self
-            .rotator
-            .as_ref()
-            .map_or(0.0, |rotator| rotator.rounding);
+        let rounding = self.rotator.as_ref().map_or(0.0, |it| it.rounding);
         let moved = reference.float(field::MOVED) + self.moved + rounding;
         let beyond = |limit: f32| math::min((limit + moved) * (1.0 + 4.0 * ROUNDOFF), f32::MAX);
         let limit = self.best.limit().map(beyond);

@@ -145,9 +145,8 @@ impl Gallery<'_> {
 
     /// The sizes of a search for `top` matches, with a query of up to `query_points`.
     pub fn sizes(&self, query_points: usize, options: &Options, top: usize) -> Sizes {
-        let candidates = self
-            .len()
-            .saturating_mul(usize::from(options.turns / 2).max(1));
+        let angles = usize::from(options.turns / 2).max(1);
+        let candidates = self.len().saturating_mul(angles);
         Sizes {
             dims: self.settings().dims.into(),
             query_points,

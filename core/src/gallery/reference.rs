@@ -101,13 +101,8 @@ impl<'a> Reference<'a> {
     /// Whether rounding to `i16` lost its shape, so that its distances do not converge. Enrolling it
     /// again mends that. `buffer` is as for [`cloud`](Self::cloud).
     pub fn is_coarse(&self, buffer: &mut [f32]) -> Result<bool, Error> {
-        let moved = self.float(field::MOVED);
-        Ok(!is_negligible(
-            moved,
-            &self.cloud(buffer)?,
-            true,
-            MOST_ROUNDING,
-        ))
+        let (moved, cloud) = (self.float(field::MOVED), self.cloud(buffer)?);
+        Ok(!is_negligible(moved, &cloud, true, MOST_ROUNDING))
     }
 
     /// The moments of the cloud as it was given, before its points were rounded.

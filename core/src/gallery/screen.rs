@@ -185,11 +185,8 @@ impl<'w, 'n> Screen<'w, 'n> {
         let (packing, stride, mut len) = (self.net.packing(), self.stride(), 0);
         for (at, reference) in gallery.located() {
             let stored = packing.read(reference.sketch)?;
-            for (score, sketch) in self
-                .scores
-                .iter_mut()
-                .zip(self.sketches.chunks_exact(stride))
-            {
+            let sketches = self.sketches.chunks_exact(stride);
+            for (score, sketch) in self.scores.iter_mut().zip(sketches) {
                 let (&squares, packed) = sketch.split_first()?;
                 let query = packing.read(packed)?;
                 *score = gap_squared(query.mean, stored.mean)

@@ -47,9 +47,8 @@ pub fn header<'m>(header: &Header, memory: &'m mut [Word]) -> Result<&'m [u8], E
     let payload = postcard::to_slice(header, room).map_err(|_| short)?.len();
     let len = FRAME_WORDS + payload.div_ceil(4);
     log::seal(log::HEADER, record.get_mut(..len).ok_or(short)?);
-    Ok(bytemuck::must_cast_slice(
-        words.get(..START.len() + len).ok_or(short)?,
-    ))
+    let written = words.get(..START.len() + len).ok_or(short)?;
+    Ok(bytemuck::must_cast_slice(written))
 }
 
 /// The record that carries a model. `memory` needs two words more than the model's bytes fill.
@@ -94,9 +93,8 @@ pub fn reference<'m>(
     let points = core::mem::take(&mut draft.points);
     let (fields, body) = draft.fields_and_body()?;
     let (mean, rest) = body.split_at_mut_checked(dims).unwrap_or_default();
-    let (weights, rest) = rest
-        .split_at_mut_checked(count * usize::from(weighted))
-        .unwrap_or_default();
+    let weight_count = count * usize::from(weighted);
+    let (weights, rest) = rest.split_at_mut_checked(weight_count).unwrap_or_default();
     let moments = cloud.moments(bytemuck::must_cast_slice_mut(mean));
     let levels = bytemuck::must_cast_slice_mut(rest);
     let (mut step, mut moved) = quantise(&cloud, moments.mean, levels);
@@ -118,9 +116,7 @@ pub fn reference<'m>(
     fields[field::STEP] = step.to_bits();
     fields[field::MOVED] = moved.to_bits();
     let len = draft.record.len().saturating_sub(count * dims - used);
-    draft.record = core::mem::take(&mut draft.record)
-        .get_mut(..len)
-        .unwrap_or_default();
+    draft.record = draft.record.get_mut(..len).unwrap_or_default();
     draft.finish(cloud)
 }
 

@@ -35,13 +35,11 @@ impl<'a> Writer<'a> {
         let start = self.len + size - payload.len();
         if !start.is_multiple_of(4) {
             // A padding section takes three bytes besides its zeros.
-            let zeros = [0; 3]
-                .get(..(start + 3).wrapping_neg() % 4)
-                .unwrap_or_default();
+            let zeros = (start + 3).wrapping_neg() % 4;
             self.append(&Section {
                 tag: Tag::PADDING.0,
                 required: false,
-                payload: zeros,
+                payload: [0; 3].get(..zeros).unwrap_or_default(),
             })?;
         }
         self.append(&section)

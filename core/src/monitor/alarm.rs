@@ -85,9 +85,7 @@ impl State {
         Verdict {
             gap,
             over,
-            alarm: causes
-                .into_iter()
-                .find_map(|(on, cause)| on.then_some(cause)),
+            alarm: causes.into_iter().find_map(|(on, why)| on.then_some(why)),
             drift: self.sum,
         }
     }

@@ -49,10 +49,7 @@ impl Noise {
         if found < MIN_FRAMES {
             return Err(Error::TooFewFrames { found });
         }
-        if values
-            .clone()
-            .any(|value| !(0.0..=f32::MAX).contains(&value))
-        {
+        if !values.clone().all(|x| (0.0..=f32::MAX).contains(&x)) {
             return Err(Error::BadDistance);
         }
         // The margins keep rounding from putting ties, or noiseless frames, over the threshold.

@@ -85,10 +85,8 @@ impl Window {
                 continue;
             }
             is_blind = false;
-            copy(
-                point.coordinates,
-                ring.get_mut(self.next * dims..).unwrap_or_default(),
-            );
+            let place = ring.get_mut(self.next * dims..).unwrap_or_default();
+            copy(point.coordinates, place);
             self.next = (self.next + 1) % self.points;
             self.held = points.min(self.held + 1);
         }

@@ -54,10 +54,9 @@ impl Banks {
         flash: &'f [u8],
     ) -> impl Iterator<Item = (usize, &'f [u8])> + use<'f> {
         let (banks, generations) = (*self, self.generations(flash));
-        let order = if generations[0] > generations[1] {
-            [0, 1]
-        } else {
-            [1, 0]
+        let order = match generations[0] > generations[1] {
+            true => [0, 1],
+            false => [1, 0],
         };
         order.into_iter().filter_map(move |bank| {
             (*generations.get(bank)?)?;
@@ -81,9 +80,7 @@ impl Banks {
     pub fn commit<F: MappedFlash>(&self, flash: &mut F, writer: &mut Writer) -> Result<(), Error> {
         writer.flush(flash)?;
         let [first, second] = self.generations(flash.bytes());
-        let generation = first
-            .max(second)
-            .map_or(0, |latest| latest.saturating_add(1));
+        let generation = first.max(second).map_or(0, |last| last.saturating_add(1));
         let file = writer.place.start;
         writer.restart_at(file.saturating_sub(self.commit_bytes)..file);
         writer.push(flash, commit_block(generation).as_flattened())?;
@@ -139,9 +136,8 @@ impl Writer {
 
     /// What has reached the flash.
     pub fn contents<'f>(&self, flash: &'f [u8]) -> &'f [u8] {
-        flash
-            .get(self.place.start..self.place.start + self.done)
-            .unwrap_or_default()
+        let start = self.place.start;
+        flash.get(start..start + self.done).unwrap_or_default()
     }
 
     pub fn push<F: MappedFlash>(&mut self, flash: &mut F, bytes: &[u8]) -> Result<(), Error> {
@@ -163,9 +159,8 @@ impl Writer {
         let at = self.place.start + self.done;
         let held = core::mem::take(&mut self.held);
         let buffer: &mut [u8] = bytemuck::must_cast_slice_mut(&mut self.buffer);
-        let bytes = buffer
-            .get_mut(..held.next_multiple_of(unit::<F>()))
-            .unwrap_or_default();
+        let padded = held.next_multiple_of(unit::<F>());
+        let bytes = buffer.get_mut(..padded).unwrap_or_default();
         bytes.iter_mut().skip(held).for_each(|byte| *byte = 0xFF);
         if held > 0 {
             flash.write(at as u32, bytes).map_err(|_| Error::Flash)?;
