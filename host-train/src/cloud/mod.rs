@@ -200,17 +200,14 @@ impl Cloud {
             }
             Buffer::from(chosen).into()
         });
+        let weights = |all: &[f32]| rows.iter().map(|&row| all[row]).collect();
         Self {
-            dims: self.dims,
             coordinates: Arc::new(coordinates),
-            weights: self
-                .weights()
-                .map(|all| rows.iter().map(|&row| all[row]).collect()),
-            dropped: self.dropped,
-            may_have_zeros: self.may_have_zeros,
+            weights: self.weights().map(weights),
             columns: self.columns.clone(),
             frame: self.frame.clone(),
             sampling: self.sampling.clone(),
+            ..*self
         }
     }
 

@@ -19,14 +19,20 @@ impl Cloud {
     /// Subtracts `origin`, and only then rounds to `f32`. Clouds that will be compared must
     /// share their origin.
     pub fn narrow(&self, origin: &[f64]) -> Narrowed {
-        if let Some(values) = self.already_narrow(origin) {
-            return Narrowed {
-                dims: self.dims,
-                coordinates: values.to_vec(),
-                weights: self.weights.clone(),
-                rounding: 0.0,
-            };
+        let (coordinates, rounding) = match self.already_narrow(origin) {
+            Some(values) => (values.to_vec(), 0.0),
+            None => self.rounded_offsets(origin),
+        };
+        Narrowed {
+            dims: self.dims,
+            coordinates,
+            weights: self.weights.clone(),
+            rounding,
         }
+    }
+
+    /// The coordinates less `origin`, and the furthest that rounding moved a point.
+    fn rounded_offsets(&self, origin: &[f64]) -> (Vec<f32>, f64) {
         let mut coordinates = Vec::with_capacity(self.len() * self.dims);
         let mut worst_squared = 0.0_f64;
         with_values!(self, |values| {
@@ -44,12 +50,7 @@ impl Cloud {
                 worst_squared = worst_squared.max(squared);
             }
         });
-        Narrowed {
-            dims: self.dims,
-            coordinates,
-            weights: self.weights.clone(),
-            rounding: worst_squared.sqrt(),
-        }
+        (coordinates, worst_squared.sqrt())
     }
 }
 

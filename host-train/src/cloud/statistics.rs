@@ -52,13 +52,7 @@ impl Cloud {
                 }
             }
         });
-        let axis = |axis| {
-            lanes[axis..]
-                .iter()
-                .step_by(self.dims)
-                .copied()
-                .fold(start, &join)
-        };
-        (0..self.dims).map(axis).collect()
+        let of_axis = |axis: usize| lanes[axis..].iter().copied().step_by(self.dims);
+        Vec::from_iter((0..self.dims).map(|axis| of_axis(axis).fold(start, &join)))
     }
 }

@@ -46,11 +46,8 @@ impl Comparer {
         let threshold = self.options().threshold.filter(|_| can_stop);
         let task = self.task(placed, threshold.map(|threshold| threshold as f32));
         let mut found = self.solver().solve(&task, None)?;
-        if !found.converged
-            && task
-                .threshold
-                .is_some_and(|t| found.bounds.exceeds(t).is_some())
-        {
+        let is_decided = |threshold| found.bounds.exceeds(threshold).is_some();
+        if !found.converged && task.threshold.is_some_and(is_decided) {
             let early = self.proven(found, placed)?;
             if threshold.is_some_and(|threshold| early.exceeds(threshold).is_some()) {
                 let distance = f32::NAN;
@@ -65,16 +62,12 @@ impl Comparer {
     /// [`proven`](Self::proven), after a solve to a finer tolerance if that may decide the threshold.
     pub(super) fn finish(&self, mut found: Answer, placed: [&Placed; 2]) -> Result<Answer> {
         let answer = self.proven(found, placed)?;
-        let is_open = |&threshold: &f64| answer.exceeds(threshold).is_none();
         let can_narrow = found.converged
             && (self.solver().tolerance().is_some() && self.options().tolerance.is_none())
             && self.sampling_error(placed) == 0.0
             && !Stop::at(CLOSE_CALL_TOLERANCE).is_converged(found.bounds, 0.0);
-        let Some(threshold) = self
-            .options()
-            .threshold
-            .filter(|t| can_narrow && is_open(t))
-        else {
+        let is_open = |&threshold: &f64| can_narrow && answer.exceeds(threshold).is_none();
+        let Some(threshold) = self.options().threshold.filter(is_open) else {
             return Ok(answer);
         };
         // The bound that is nearer to deciding must clear the widening too.
@@ -121,14 +114,11 @@ impl Comparer {
     /// The most that sampling meshes can have changed the distance.
     fn sampling_error(&self, placed: [&Placed; 2]) -> f64 {
         let samples = placed.into_iter().filter_map(Placed::sampling);
-        samples.fold(0.0, |sum, sampling| {
-            let is_stretched = self.solver().step().is_some();
-            let sampling = if is_stretched {
-                sampling.unbounded()
-            } else {
-                sampling
-            };
-            sum + sampling.error(self.metric, self.options().share.unwrap_or(1.0))
-        })
+        let samples = samples.map(|sampling| match self.solver().step() {
+            Some(_) => sampling.unbounded(),
+            None => sampling,
+        });
+        let share = self.options().share.unwrap_or(1.0);
+        samples.fold(0.0, |sum, sample| sum + sample.error(self.metric, share))
     }
 }

@@ -1,7 +1,7 @@
 //! A list's pairs, compared on all cores and reported in order.
 
 use super::prepared::Prepared;
-use super::{Comparer, Comparison, PairList, Row};
+use super::{Comparer, Comparison, Options, PairList, Row};
 use crate::error::{Context, Kind, Result};
 use crate::{progress, read};
 use std::collections::{BTreeMap, HashMap};
@@ -48,7 +48,7 @@ impl Comparer {
         describe: impl Fn(&Row, Result<Comparison>) -> T + Sync,
         report: impl FnMut(T) -> Result<()> + Send,
     ) -> Result<()> {
-        let (clouds, pairs) = CloudCache::new(self, list, reading);
+        let (clouds, pairs) = CloudCache::new(self.options(), list, reading);
         let compare = |row: usize| {
             let [a, b] = pairs[row].map(|slot| clouds.take(slot));
             match a.and_then(|a| self.compare_prepared([&a, &*b?])) {
@@ -119,7 +119,7 @@ impl<T, F: FnMut(T) -> Result<()>> Queue<T, F> {
 
 /// The clouds that a list names.
 struct CloudCache<'a> {
-    comparer: &'a Comparer,
+    options: &'a Options,
     reading: &'a read::Options,
     slots: Vec<Mutex<Slot>>,
     /// For the files that hold many clouds.
@@ -136,7 +136,7 @@ struct Slot {
 impl<'a> CloudCache<'a> {
     /// Also returns each row's two slots.
     fn new(
-        comparer: &'a Comparer,
+        options: &'a Options,
         list: &PairList,
         reading: &'a read::Options,
     ) -> (Self, Vec<[usize; 2]>) {
@@ -158,7 +158,7 @@ impl<'a> CloudCache<'a> {
         let pairs = pairs.collect();
         let files = read::Cache::new(reading, slots.iter().map(|slot| &*slot.path));
         let clouds = Self {
-            comparer,
+            options,
             reading,
             slots: slots.into_iter().map(Mutex::new).collect(),
             files: Mutex::new(files),
@@ -171,22 +171,19 @@ impl<'a> CloudCache<'a> {
         let mut slot = lock(&self.slots[slot]);
         let bytes = |cloud: &Result<Arc<Prepared>>| cloud.as_ref().map_or(0, |c| c.bytes());
         slot.uses_left -= 1;
-        match slot.kept.clone() {
-            Some(cloud) if slot.uses_left == 0 => {
+        if let Some(cloud) = slot.kept.clone() {
+            if slot.uses_left == 0 {
                 self.kept_bytes.fetch_sub(bytes(&cloud), Relaxed);
                 slot.kept = None;
-                cloud
             }
-            Some(cloud) => cloud,
-            None => {
-                let cloud = self.load(&slot);
-                if slot.uses_left > 0 && self.kept_bytes.load(Relaxed) < KEPT_BYTES {
-                    self.kept_bytes.fetch_add(bytes(&cloud), Relaxed);
-                    slot.kept = Some(cloud.clone());
-                }
-                cloud
-            }
+            return cloud;
         }
+        let cloud = self.load(&slot);
+        if slot.uses_left > 0 && self.kept_bytes.load(Relaxed) < KEPT_BYTES {
+            self.kept_bytes.fetch_add(bytes(&cloud), Relaxed);
+            slot.kept = Some(cloud.clone());
+        }
+        cloud
     }
 
     fn load(&self, Slot { path, .. }: &Slot) -> Result<Arc<Prepared>> {
@@ -194,10 +191,8 @@ impl<'a> CloudCache<'a> {
             true => lock(&self.files).cloud(path)?,
             false => read::cloud(path, self.reading)?,
         };
-        let prepared = Prepared::new(&cloud, self.comparer.options());
-        prepared
-            .map(Arc::new)
-            .with_context(|| path.display().to_string())
+        let prepared = Prepared::new(&cloud, self.options).map(Arc::new);
+        prepared.with_context(|| path.display().to_string())
     }
 }
 

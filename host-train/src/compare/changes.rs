@@ -57,7 +57,7 @@ impl Comparer {
     /// Fills in the residuals that the method leaves open.
     fn complete(&self, placed: [&Placed; 2], residuals: &mut Residuals) -> Result<()> {
         let task = self.task(placed, None);
-        if !self.solver().has_residuals() {
+        if residuals.distances.is_empty() {
             let options = &Options {
                 metric: Some(self.metric),
                 ..Options::default()
@@ -103,38 +103,29 @@ impl Changes {
     /// precision, a colour, `scalar_change`, and the step as `scalar_dx`, `_dy` and `_dz`.
     pub fn write_ply(&self, out: &mut dyn Write) -> Result<()> {
         let mut file = Vec::new();
-        self.write_unsealed(&mut file)?;
-        Ok(out.write_all(&own::seal(file))?)
-    }
-
-    fn write_unsealed(&self, out: &mut Vec<u8>) -> Result<()> {
         let ramp = Ramp::for_values(&self.distances);
-        writeln!(out, "ply\nformat binary_little_endian 1.0")?;
-        let top = ramp.top();
-        writeln!(out, "comment change is coloured from 0 to {top}")?;
-        writeln!(out, "comment {SEAL}")?;
-        writeln!(out, "element vertex {}", self.cloud.len())?;
+        writeln!(file, "ply\nformat binary_little_endian 1.0")?;
+        writeln!(file, "comment change is coloured from 0 to {}", ramp.top())?;
+        writeln!(file, "comment {SEAL}")?;
+        writeln!(file, "element vertex {}", self.cloud.len())?;
         for (kind, names) in [
             ("double", "x y z"),
             ("uchar", "red green blue"),
             ("float", "scalar_change scalar_dx scalar_dy scalar_dz"),
         ] {
             for name in names.split(' ') {
-                writeln!(out, "property {kind} {name}")?;
+                writeln!(file, "property {kind} {name}")?;
             }
         }
-        writeln!(out, "end_header")?;
+        writeln!(file, "end_header")?;
         let steps = self.displacements.chunks_exact(self.cloud.dims());
-        let mut vertex = Vec::new();
         for ((point, step), &change) in self.cloud.points().zip(steps).zip(&self.distances) {
-            vertex.clear();
-            vertex.extend(first_three(point).map(f64::to_le_bytes).as_flattened());
-            vertex.extend(ramp.colour(change).0);
-            vertex.extend(change.to_le_bytes());
-            vertex.extend(first_three(step).map(f32::to_le_bytes).as_flattened());
-            out.write_all(&vertex)?;
+            file.extend(first_three(point).map(f64::to_le_bytes).as_flattened());
+            file.extend(ramp.colour(change).0);
+            file.extend(change.to_le_bytes());
+            file.extend(first_three(step).map(f32::to_le_bytes).as_flattened());
         }
-        Ok(())
+        Ok(out.write_all(&own::seal(file))?)
     }
 }
 

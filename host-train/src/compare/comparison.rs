@@ -108,12 +108,7 @@ pub enum Step {
 }
 
 impl Step {
-    /// The steps that come before reduction.
-    pub(super) fn first(options: &Options) -> impl Iterator<Item = Self> {
-        options.recipe.steps().map(Self::Prepare)
-    }
-
-    /// The steps that come after it.
+    /// The steps that come after reduction.
     pub(super) fn last(options: &Options) -> impl Iterator<Item = Self> {
         let share = options.share.filter(|&share| share < 1.0);
         let percentile = options.percentile.filter(|&percentile| percentile < 100.0);
@@ -164,11 +159,8 @@ impl Comparison {
             Some(Step::Sample { cloud, points })
         });
         let reduced = pair.iter().zip(['a', 'b']).filter_map(|(side, cloud)| {
-            Some(Step::Reduce {
-                cloud,
-                from: side.reduced_from?,
-                to: side.cloud.len(),
-            })
+            let (from, to) = (side.reduced_from?, side.cloud.len());
+            Some(Step::Reduce { cloud, from, to })
         });
         Self {
             distance: answer.distance,
@@ -185,7 +177,7 @@ impl Comparison {
             verdict,
             points: pair.map(|side| side.cloud.len()),
             dropped: pair.map(|side| side.dropped),
-            steps: (sampled.chain(Step::first(options)))
+            steps: (sampled.chain(options.recipe.steps().map(Step::Prepare)))
                 .chain(reduced)
                 .chain(Step::last(options))
                 .chain(comparer.solver().step())

@@ -1,6 +1,6 @@
 //! Lists of pairs, as scripts and spreadsheets save them.
 
-use crate::error::{Context, Result, bail, ensure};
+use crate::error::{Context, Result, bail, ensure, error};
 use crate::table::{DELIMITERS, HEADER_ROWS, bare, read_text, records};
 use csv::StringRecord;
 use std::path::{Path, PathBuf};
@@ -79,9 +79,7 @@ impl Header {
         let columns = [*a.first()?, *b.first()?];
         Some(match a.len() + b.len() {
             2 => Ok(Self { names, columns }),
-            _ => Err(crate::error::error!(
-                "line {line} names column a or b twice: rename one"
-            )),
+            _ => Err(error!("line {line} names column a or b twice: rename one")),
         })
     }
 
@@ -95,11 +93,9 @@ impl Header {
     }
 
     fn row(&self, line: usize, record: &StringRecord) -> Result<Row> {
+        let mut beyond = record.iter().skip(self.names.len());
         ensure!(
-            record
-                .iter()
-                .skip(self.names.len())
-                .all(|cell| bare(cell).is_empty()),
+            beyond.all(|cell| bare(cell).is_empty()),
             "line {line} has more cells than the header: put quotes round a name that holds the \
              separator"
         );

@@ -6,7 +6,7 @@ use super::prepared::Prepared;
 use super::{Comparer, Step};
 use crate::error::{Context, Result, ensure};
 use crate::text::cell;
-use crate::{Cloud, buffer, npy, progress};
+use crate::{Cloud, buffer, npy, prepare, progress};
 use rayon::prelude::*;
 use serde::Serialize;
 use std::collections::BTreeSet;
@@ -199,7 +199,7 @@ impl Comparer {
         summary.metric = self.metric.name();
         let sampled = (meshes > 0).then(|| format!("sampled the surfaces of {meshes} meshes"));
         summary.steps.extend(sampled);
-        (summary.steps).extend(Step::first(self.options()).map(|step| step.to_string()));
+        (summary.steps).extend(prepare::step_names(&self.options().recipe));
         if let Some(sizes) = self.options().points.filter(|_| reduced > 0) {
             let step = format!("reduced {reduced} clouds to {sizes} points");
             summary.steps.push(step);

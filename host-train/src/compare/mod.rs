@@ -123,7 +123,6 @@ impl Comparer {
     }
 
     fn compare_prepared(&self, pair: [&Prepared; 2]) -> Result<Comparison> {
-        let answer = self.answer(pair)?;
-        Ok(Comparison::new(answer, pair, self))
+        Ok(Comparison::new(self.answer(pair)?, pair, self))
     }
 }

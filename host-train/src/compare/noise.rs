@@ -65,16 +65,13 @@ impl Comparer {
             Ok([between(count / 4)?, between(count / 2)?])
         };
         let splits = (POINTS_IN_ALL / count).clamp(1, MAX_SPLITS);
-        let found: Vec<[f32; 2]> = (0..splits)
-            .into_par_iter()
-            .map(split)
-            .collect::<Result<_>>()?;
+        let found = (0..splits).into_par_iter().map(split);
+        let found: Vec<[f32; 2]> = found.collect::<Result<_>>()?;
         let mean = |at: usize| found.iter().map(|pair| pair[at]).sum::<f32>() / splits as f32;
         let (quarters, halves) = (mean(0), mean(1));
-        let fall = if halves < quarters {
-            halves / quarters
-        } else {
-            1.0
+        let fall = match halves < quarters {
+            true => halves / quarters,
+            false => 1.0,
         };
         Ok(Some(halves * fall.max(0.5)))
     }
@@ -111,10 +108,9 @@ fn is_evenly_spaced(shuffled: &Cloud) -> bool {
         for (row, point) in shuffled.points().enumerate() {
             note(&mut quarters[row % 4], squared_distance(probe, point));
         }
-        quarters
-            .as_flattened()
-            .iter()
-            .for_each(|&x| note(&mut whole, x));
+        for &x in quarters.as_flattened() {
+            note(&mut whole, x);
+        }
         let thinned = quarters.into_iter().map(log_ratio).sum::<Option<f64>>()?;
         Some((log_ratio(whole)?, thinned / 4.0))
     });

@@ -30,14 +30,7 @@ pub enum Method {
 
 impl fmt::Display for Method {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            Self::Auto => "auto",
-            Self::Exact => "exact",
-            Self::Sinkhorn => "sinkhorn",
-            Self::Divergence => "divergence",
-            Self::ProductNet => "productnet",
-            Self::Gpw => "gpw",
-        })
+        f.write_str(&format!("{self:?}").to_lowercase())
     }
 }
 

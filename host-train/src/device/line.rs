@@ -3,7 +3,6 @@
 use crate::error::{Context, Error, Kind, Result, error};
 use cloudgap_core::link::frame::{self, Receiver};
 use cloudgap_core::link::{Reply, Request};
-use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{BufReader, ErrorKind, Read, Write};
 use std::time::{Duration, Instant};
@@ -16,17 +15,8 @@ pub trait Port: Read + Write + Send {}
 
 impl<T: Read + Write + Send> Port for T {}
 
-/// The error for a request that the device turned down. The link still works after it.
-#[derive(Clone, Debug)]
-struct Refused(String);
-
-impl fmt::Display for Refused {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "the device refused: {}", self.0)
-    }
-}
-
-impl std::error::Error for Refused {}
+/// A reply, or why the device turned the request down. The link still works after either.
+type Answer<T> = Result<T, String>;
 
 fn lost(cause: std::io::Error) -> Error {
     Error::caused_by(Kind::Device, cause)
@@ -65,13 +55,13 @@ impl Line {
         self.sequence = self.sequence.wrapping_add(1);
         let buffer = &mut [0; _];
         let bytes = frame::encode(self.sequence, &request, buffer)?;
-        self.exchange(bytes, expected).inspect_err(|error| {
-            self.failure = error.cause::<Refused>().is_none().then(|| error.clone());
-        })
+        let answer = self.exchange(bytes, expected);
+        self.failure = answer.as_ref().err().cloned();
+        answer?.map_err(|cause| error!(Device: "the device refused: {cause}"))
     }
 
     /// Sends a frame until it is answered: again after a silence, or after a damaged frame.
-    fn exchange<T>(&mut self, bytes: &[u8], expected: fn(Reply) -> Option<T>) -> Result<T> {
+    fn exchange<T>(&mut self, bytes: &[u8], expected: fn(Reply) -> Option<T>) -> Result<Answer<T>> {
         let start = Instant::now();
         let (mut due, mut damage) = (Duration::ZERO, None);
         // A port that only babbles must not be flooded.
@@ -90,12 +80,9 @@ impl Line {
                 Some(Ok(frame)) if frame.sequence == self.sequence => {
                     let reply = frame.message();
                     if let Some(Reply::Refused(cause)) = reply {
-                        return Err(Error::caused_by(
-                            Kind::Device,
-                            Refused(cause.replace(char::is_control, " ")),
-                        ));
+                        return Ok(Err(cause.replace(char::is_control, " ")));
                     }
-                    return reply.and_then(expected).context(
+                    return reply.and_then(expected).map(Ok).context(
                         "the device gave an unexpected answer: check the port and the firmware",
                     );
                 }
@@ -112,11 +99,10 @@ impl Line {
         let silence = format!("the device gave no answer in {:?}", self.timeout);
         Err(match damage {
             Some(error) => error!(Device: "{silence}, and {error}"),
-            None => {
-                error!(Device: "{silence}: check its power, the port and the firmware, or give it longer with \
-                     `timeout`"
-                )
-            }
+            None => error!(
+                Device: "{silence}: check its power, the port and the firmware, or give it longer with \
+                 `timeout`"
+            ),
         })
     }
 

@@ -179,12 +179,9 @@ impl Device {
         let header = gallery.header();
         let is_its = |model: &ModelInfo| !model.uploaded && Some(model.id) == header.model;
         let is_embedded = self.description.models.iter().any(is_its);
-        let carried = gallery
-            .net()
-            .filter(|_| !is_embedded)
-            .map(|net| net.model());
+        let carried = gallery.net().filter(|_| !is_embedded);
         let records = gallery.references().map(|reference| reference.bytes());
-        let file = GalleryFile::assemble(&header, carried, records)?;
+        let file = GalleryFile::assemble(&header, carried.map(|net| net.model()), records)?;
         self.upload(Kind::Gallery, file.bytes())
     }
 
@@ -200,9 +197,8 @@ impl Device {
             }
             progress.advance(chunk.len())?;
             file.extend(chunk);
-            let fits = file.len() <= self.description.gallery_room as usize;
             ensure!(
-                fits,
+                file.len() <= self.description.gallery_room as usize,
                 Device: "the device sent more than it holds: check the firmware"
             );
         }

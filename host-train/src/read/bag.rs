@@ -47,11 +47,11 @@ pub fn read(source: Source, options: &Options) -> Result<Contents> {
         Options: "a bag is already cut into clouds: leave `window` and `frame_column` off"
     );
     ensure!(
-        source.head().starts_with(MAGIC),
+        source.head.starts_with(MAGIC),
         "bytes 0 to 8 are not the signature of MCAP"
     );
     // The summary lists every topic, so a doubtful choice is refused before any cloud is read.
-    if let Some(topics) = source.stored().and_then(|bytes| summary(bytes).ok())
+    if let Some(topics) = source.stored.as_ref().and_then(|bytes| summary(bytes).ok())
         && !topics.all.is_empty()
     {
         topics.check_choice(options, true)?;
@@ -147,17 +147,15 @@ impl Topics {
     fn note(&mut self, opcode: u8, mut body: &[u8]) -> Result<()> {
         let id = body.read_u16::<LittleEndian>()?;
         if opcode == SCHEMA {
-            self.schemas
-                .insert(id, MessageType::named(&string(&mut body)?));
+            let kind = MessageType::named(&string(&mut body)?);
+            self.schemas.insert(id, kind);
         } else if opcode == CHANNEL {
             let schema = body.read_u16::<LittleEndian>()?;
             let kind = match schema {
-                0 => None,
-                _ => *self
-                    .schemas
-                    .get(&schema)
-                    .context("a channel has no schema")?,
+                0 => Some(&None),
+                _ => self.schemas.get(&schema),
             };
+            let kind = *kind.context("a channel has no schema")?;
             let (topic, encoding) = (string(&mut body)?, string(&mut body)?);
             let kind = kind.filter(|_| encoding == "cdr");
             self.with_clouds.extend(kind.map(|_| topic.clone()));
@@ -290,11 +288,8 @@ fn unpack_chunk(mut body: &[u8], records: &mut Vec<u8>) -> Result<()> {
                 quoted(other)
             ),
         };
-        let room = size - records.len() as u64;
-        frame
-            .take(room + 1)
-            .read_to_end(records)
-            .context("its chunk is damaged")?;
+        let mut frame = frame.take(size - records.len() as u64 + 1);
+        frame.read_to_end(records).context("its chunk is damaged")?;
     }
     ensure!(
         records.len() as u64 == size && (crc == 0 || crc == crc32fast::hash(records)),

@@ -44,7 +44,7 @@ struct Held {
 /// A file during one fetch.
 struct Fetch<'a> {
     held: &'a mut Held,
-    coming: Option<&'a HashSet<usize>>,
+    coming: &'a HashSet<usize>,
 }
 
 impl Cache {
@@ -54,23 +54,19 @@ impl Cache {
         let mut by_file: HashMap<&str, HashSet<usize>> = HashMap::new();
         for spec in coming {
             if let Some((file, index)) = spec.to_str().and_then(|text| text.rsplit_once('#')) {
-                by_file
-                    .entry(file)
-                    .or_default()
-                    .extend(index.parse::<usize>());
+                let picks = by_file.entry(file).or_default();
+                picks.extend(index.parse::<usize>());
             }
         }
-        let unshadowed = by_file
-            .iter()
-            .filter(|(file, picks)| is_unshadowed(file, picks.len()));
-        let unshadowed = unshadowed.map(|(&file, _)| file.to_owned()).collect();
-        let by_path = by_file
-            .into_iter()
-            .map(|(file, indices)| (file.into(), indices));
+        let (mut coming, mut unshadowed) = (HashMap::new(), HashSet::new());
+        for (file, picks) in by_file {
+            unshadowed.extend(is_unshadowed(file, picks.len()).then(|| file.to_owned()));
+            coming.insert(file.into(), picks);
+        }
         Self {
             options: options.clone(),
             files: HashMap::new(),
-            coming: by_path.collect(),
+            coming,
             unshadowed,
             clock: 0,
         }
@@ -103,10 +99,8 @@ impl Cache {
                 used: 0,
             },
         };
-        let coming = self.coming.get_mut(&spec.path).map(|coming| {
-            coming.remove(&index);
-            &*coming
-        });
+        let coming = self.coming.entry(spec.path.clone()).or_default();
+        coming.remove(&index);
         let cloud = spec.one(&mut Fetch {
             held: &mut held,
             coming,
@@ -161,8 +155,7 @@ impl Clouds for Fetch<'_> {
             let Some(cloud) = cloud? else {
                 return Ok(None);
             };
-            let is_coming = coming.is_some_and(|coming| coming.contains(&held.next));
-            if held.next == index || is_coming && held.bytes < MAX_BYTES {
+            if held.next == index || coming.contains(&held.next) && held.bytes < MAX_BYTES {
                 held.bytes += size(&cloud);
                 held.passed.insert(held.next, cloud);
             }

@@ -113,22 +113,16 @@ fn possible_frames(
     coordinates: &[usize],
     convention: Convention,
 ) -> Option<Runs> {
-    let with = |wanted: Meaning| {
-        let is_it = |&place: &usize| {
-            meanings[place] == wanted
-                || wanted == Meaning::Time
-                    && ["t", "step"]
-                        .iter()
-                        .any(|name| is_spelled(&columns[place].name, name))
-        };
-        let places = (0..columns.len()).filter(is_it);
-        Vec::from_iter(places.filter(|place| !coordinates.contains(place)))
+    let with = |is_wanted: &dyn Fn(usize) -> bool| {
+        let free = (0..columns.len()).filter(|place| !coordinates.contains(place));
+        Vec::from_iter(free.filter(|&place| is_wanted(place)))
     };
+    let is_step = |name: &str| is_spelled(name, "t") || is_spelled(name, "step");
+    let groups = with(&|place| meanings[place] == Meaning::Group);
     let places = match convention {
-        Convention::Named => with(Meaning::Frame),
-        _ => Some(with(Meaning::Group))
-            .filter(|groups| !groups.is_empty())
-            .unwrap_or_else(|| with(Meaning::Time)),
+        Convention::Named => with(&|place| meanings[place] == Meaning::Frame),
+        _ if !groups.is_empty() => groups,
+        _ => with(&|place| meanings[place] == Meaning::Time || is_step(&columns[place].name)),
     };
     let &last = places.last()?;
     let refusal = format!(
@@ -138,14 +132,9 @@ fn possible_frames(
         typed(&columns[last]).map_or(last.to_string(), str::to_owned),
         flag(columns, coordinates)
     );
-    let has_beams = columns
-        .iter()
-        .any(|column| heading::numbers_beams(&column.name));
-    Some(Runs::new(
-        places,
-        refusal,
-        has_beams && meanings[last] == Meaning::Time,
-    ))
+    let has_beams = columns.iter().any(|it| heading::numbers_beams(&it.name));
+    let may_be_firings = has_beams && meanings[last] == Meaning::Time;
+    Some(Runs::new(places, refusal, may_be_firings))
 }
 
 /// A column's name, if it can be typed in a shell as it is.
@@ -194,12 +183,9 @@ fn find(columns: &[Column], wanted: &str) -> Result<usize> {
         },
     };
     let unnamed = columns.iter().all(|column| column.name.is_empty());
-    let by_axis = || {
-        AXES.iter()
-            .position(|axis| unnamed && is_spelled(wanted, axis))
-    };
-    let place = by_name.or_else(|| wanted.parse().ok()).or_else(by_axis);
-    match place {
+    let by_axis = AXES.iter().position(|axis| is_spelled(wanted, axis));
+    let place = by_name.or_else(|| wanted.parse().ok());
+    match place.or(by_axis.filter(|_| unnamed)) {
         Some(place) if place < columns.len() => Ok(place),
         _ => bail!(Options: "there is no column {wanted:?}: there are {}", listing(columns)),
     }
@@ -257,10 +243,6 @@ pub fn listing(columns: &[Column]) -> String {
     if columns.iter().all(|column| column.name.is_empty()) {
         return format!("{} unnamed columns, numbered from 0", columns.len());
     }
-    let names: Vec<_> = columns
-        .iter()
-        .take(SHOWN)
-        .map(|c| format!("{:?}", c.name))
-        .collect();
+    let names = Vec::from_iter(columns.iter().take(SHOWN).map(|c| format!("{:?}", c.name)));
     names.join(", ") + if columns.len() > SHOWN { ", ..." } else { "" }
 }

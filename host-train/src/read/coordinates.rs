@@ -156,9 +156,7 @@ impl Candidates<'_> {
 
     fn check_units(&self, axes: &[usize]) -> Result<()> {
         let names = || axes.iter().map(|&place| &self.columns[place].name);
-        let units: Vec<usize> = names()
-            .flat_map(|name| heading::length_unit(name))
-            .collect();
+        let units = Vec::from_iter(names().flat_map(|name| heading::length_unit(name)));
         let angles = names().filter(|name| heading::has_angle_unit(name)).count();
         ensure!(
             units.iter().all(|unit| *unit == units[0]) && angles == 0,
@@ -173,15 +171,11 @@ impl Candidates<'_> {
     /// Distances between angles are not lengths.
     fn check_not_angles(&self) -> Result<()> {
         let as_they_are = || {
-            format!(
-                "or give {} to take the numbers as they are",
-                self.flag(&self.free)
-            )
+            let all = self.flag(&self.free);
+            format!("or give {all} to take the numbers as they are")
         };
-        if let Some((north, east)) = self
-            .first(Meaning::Latitude)
-            .zip(self.first(Meaning::Longitude))
-        {
+        let [north, east] = [Meaning::Latitude, Meaning::Longitude].map(|it| self.first(it));
+        if let Some((north, east)) = north.zip(east) {
             bail!(
                 "columns {} and {} are latitude and longitude, which are not lengths: project \
                  them to x and y in metres, as PROJ's cs2cs does, {}",

@@ -50,12 +50,14 @@ impl Contents {
 pub enum Body {
     /// Clouds that can be read in any order.
     Table(Table),
-    /// Clouds that can be read once, in order.
-    Stream {
-        clouds: Box<dyn Iterator<Item = Result<Cloud>> + Send>,
-        next: usize,
-        count: Option<usize>,
-    },
+    Stream(Stream),
+}
+
+/// Clouds that can be read once, in order.
+pub struct Stream {
+    clouds: Box<dyn Iterator<Item = Result<Cloud>> + Send>,
+    next: usize,
+    count: Option<usize>,
 }
 
 impl Body {
@@ -63,11 +65,27 @@ impl Body {
         clouds: impl Iterator<Item = Result<Cloud>> + Send + 'static,
         count: Option<usize>,
     ) -> Self {
-        Self::Stream {
+        Self::Stream(Stream {
             clouds: Box::new(clouds),
             next: 0,
             count,
+        })
+    }
+}
+
+impl Stream {
+    fn cloud(&mut self, index: usize) -> Result<Option<Cloud>> {
+        while self.count.is_none_or(|count| index < count) {
+            let Some(cloud) = self.clouds.next().transpose()? else {
+                self.count = Some(self.next);
+                break;
+            };
+            self.next += 1;
+            if self.next > index {
+                return Ok(Some(cloud));
+            }
         }
+        Ok(None)
     }
 }
 
@@ -88,13 +106,9 @@ impl CloudFile {
         let source = Source::open(path)?;
         let format = match options.format {
             Some(format) => format,
-            None => Format::detect(path, source.head())?,
+            None => Format::detect(path, &source.head)?,
         };
-        let Contents {
-            body,
-            mut columns,
-            triangles,
-        } = match format {
+        let contents = match format {
             Format::Ply => ply::read(source.into_bytes()?, options)?,
             Format::Pcd => pcd::read(source.into_bytes()?, options)?,
             Format::Las => las::read(source.into_bytes()?, options)?,
@@ -110,6 +124,7 @@ impl CloudFile {
             Format::Xyz32 => bare::read(source, "x y z", options)?,
             Format::Mcap => bag::read(source, options)?,
         };
+        let (mut columns, triangles) = (contents.columns, contents.triangles);
         if options.ignore_names {
             columns.clear();
         }
@@ -122,48 +137,29 @@ impl CloudFile {
                 columns,
                 triangles,
             },
-            body,
+            body: contents.body,
         })
     }
 
     pub fn bytes_in_memory(&self) -> usize {
         match &self.body {
             Body::Table(table) => table.bytes_in_memory(),
-            Body::Stream { .. } => 0,
+            Body::Stream(_) => 0,
         }
     }
 
     /// Whether the clouds can only be read once, in order.
     pub fn is_stream(&self) -> bool {
-        matches!(self.body, Body::Stream { .. })
-    }
-
-    fn unnamed(&mut self, index: usize) -> Result<Option<Cloud>> {
-        let (clouds, next, count) = match &mut self.body {
-            Body::Table(table) => return table.cloud(index),
-            Body::Stream {
-                clouds,
-                next,
-                count,
-            } => (clouds, next, count),
-        };
-        while count.is_none_or(|count| index < count) {
-            let Some(cloud) = clouds.next().transpose()? else {
-                *count = Some(*next);
-                break;
-            };
-            *next += 1;
-            if *next > index {
-                return Ok(Some(cloud));
-            }
-        }
-        Ok(None)
+        matches!(self.body, Body::Stream(_))
     }
 }
 
 impl Clouds for CloudFile {
     fn get(&mut self, index: usize) -> Result<Option<Cloud>> {
-        let mut cloud = self.unnamed(index)?;
+        let mut cloud = match &mut self.body {
+            Body::Table(table) => table.cloud(index)?,
+            Body::Stream(stream) => stream.cloud(index)?,
+        };
         if !self.keeps_zeros {
             cloud = cloud.map(Cloud::without_missing_returns);
         }
@@ -177,7 +173,7 @@ impl Clouds for CloudFile {
     fn count(&self) -> Option<usize> {
         match &self.body {
             Body::Table(table) => Some(table.count()),
-            Body::Stream { count, .. } => *count,
+            Body::Stream(stream) => stream.count,
         }
     }
 }

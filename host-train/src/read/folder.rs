@@ -5,25 +5,14 @@ use super::text::lone_number;
 use super::{Format, foreign};
 use crate::error::{Context, Result, ensure};
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 /// Tables that data sets keep beside their scans.
-const COMPANIONS: [&str; 12] = [
-    "calib",
-    "calibration",
-    "groundtruth",
-    "labels",
-    "licence",
-    "license",
-    "metadata",
-    "notes",
-    "poses",
-    "readme",
-    "times",
-    "timestamps",
-];
+const COMPANIONS: &str = "calib calibration groundtruth labels licence license metadata notes \
+    poses readme times timestamps";
 
 /// The clouds under `folder` in natural order, and how many other files there are.
 pub fn clouds(folder: &Path, format: Option<Format>) -> Result<(Vec<PathBuf>, usize)> {
@@ -33,9 +22,8 @@ pub fn clouds(folder: &Path, format: Option<Format>) -> Result<(Vec<PathBuf>, us
     paths.retain(|path| !is_hidden(path) && !path.is_dir() && !is_matrix(path));
     let visible = paths.clone();
     let is_table = |path: &Path| Format::of_name(path) == Some(Format::Table);
-    let scans = paths
-        .iter()
-        .filter(|path| Format::of_name(path).is_some() && !is_table(path));
+    let is_scan = |path: &&PathBuf| Format::of_name(path).is_some() && !is_table(path);
+    let scans = paths.iter().filter(is_scan);
     let stems: HashSet<PathBuf> = scans.map(|path| path.with_extension("")).collect();
     let is_stated = |path: &PathBuf| format.is_some() && Format::of_name(path) == format;
     let any_stated = paths.iter().any(is_stated);
@@ -50,7 +38,7 @@ pub fn clouds(folder: &Path, format: Option<Format>) -> Result<(Vec<PathBuf>, us
         for path in visible.iter().filter(|path| path.is_file()) {
             if let Ok(source) = Source::open(path) {
                 let name = path.strip_prefix(folder).unwrap_or(path).display();
-                foreign::check_signature(path, source.head()).with_context(|| name.to_string())?;
+                foreign::check_signature(path, &source.head).with_context(|| name.to_string())?;
             }
         }
     }
@@ -89,19 +77,15 @@ fn is_hidden(path: &Path) -> bool {
 
 /// Only the files that `matrix` can have written are opened.
 fn is_matrix(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    ["csv", "npy"]
-        .iter()
-        .any(|name| extension.eq_ignore_ascii_case(name))
-        && path.is_file()
-        && super::is_matrix(path)
+    is_one_of(path.extension(), "csv npy") && path.is_file() && super::is_matrix(path)
 }
 
 fn is_companion(path: &Path) -> bool {
-    let stem = path.file_stem().unwrap_or_default();
-    COMPANIONS
-        .iter()
-        .any(|name| stem.eq_ignore_ascii_case(name))
+    is_one_of(path.file_stem(), COMPANIONS)
+}
+
+fn is_one_of(part: Option<&OsStr>, words: &str) -> bool {
+    part.is_some_and(|part| words.split(' ').any(|word| part.eq_ignore_ascii_case(word)))
 }
 
 /// A `.txt` with words near its top, and no line that is more digits than letters or all gaps, as
@@ -115,11 +99,9 @@ fn is_prose(path: &Path) -> bool {
             || count(u8::is_ascii_alphabetic) > 0 && words.all(|word| lone_number(word).is_ok())
     };
     let mut head = Vec::new();
-    path.extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("txt"))
-        && File::open(path)
-            .and_then(|file| file.take(16 << 10).read_to_end(&mut head))
-            .is_ok()
+    let read = |file: File| file.take(16 << 10).read_to_end(&mut head);
+    is_one_of(path.extension(), "txt")
+        && File::open(path).and_then(read).is_ok()
         && !head.trim_ascii().is_empty()
         && !head.split(|&byte| byte == b'\n').any(is_numeric)
 }

@@ -4,6 +4,7 @@ use crate::error::{Result, bail};
 use std::path::Path;
 
 const PAGE: &str = "a web page: download the file itself";
+const VTK: &str = "a VTK file: save it as PLY or CSV, as ParaView does";
 const CARMEN: &str = "a Carmen log: save its scans as a table of frame, x and y";
 const TIFF: &str = "a TIFF image: if it is a map of heights, convert it with `gdal_translate -of XYZ {} points.xyz`";
 
@@ -35,14 +36,8 @@ const SIGNATURES: [(&[u8], &str); 23] = [
     (b"glTF", "a glTF model: export it as PLY, OBJ or STL"),
     (b"#VRML", "a VRML model: export it as PLY, OBJ or STL"),
     (b"$MeshFormat", "a Gmsh mesh: export it as STL"),
-    (
-        b"# vtk DataFile",
-        "a VTK file: save it as PLY or CSV, as ParaView does",
-    ),
-    (
-        b"<VTKFile",
-        "a VTK file: save it as PLY or CSV, as ParaView does",
-    ),
+    (b"# vtk DataFile", VTK),
+    (b"<VTKFile", VTK),
     (b"<?xml", "an XML file: export its points as PLY or CSV"),
     (b"# CARMEN", CARMEN),
     (b"II*\0", TIFF),

@@ -102,9 +102,7 @@ impl Format {
 
 fn is_off(head: &[u8]) -> bool {
     let after = head.strip_prefix(b"C").unwrap_or(head).strip_prefix(b"OFF");
-    after
-        .and_then(<[u8]>::first)
-        .is_some_and(|next| !next.is_ascii_alphabetic())
+    matches!(after, Some([next, ..]) if !next.is_ascii_alphabetic())
 }
 
 impl fmt::Display for Format {

@@ -65,10 +65,9 @@ impl Runs {
 
     pub fn new(columns: Vec<usize>, refusal: String, may_be_firings: bool) -> Self {
         Self {
-            least_frame: if may_be_firings {
-                Self::LASERS + 1
-            } else {
-                Self::FRAME
+            least_frame: match may_be_firings {
+                true => Self::LASERS + 1,
+                false => Self::FRAME,
             },
             latest: vec![0; columns.len()],
             columns,

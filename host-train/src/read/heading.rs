@@ -131,15 +131,9 @@ fn unit_words(heading: &str) -> Vec<String> {
     match split_brackets(heading) {
         (name, "") => words(name).into_iter().skip(1).collect(),
         (_, unit) => {
-            let unit = unit
-                .rsplit(['(', '['])
-                .next()
-                .unwrap_or(unit)
-                .to_lowercase();
-            unit.trim()
-                .split([' ', '_', '-'])
-                .map(str::to_owned)
-                .collect()
+            let unit = unit.rsplit(['(', '[']).next().unwrap_or(unit);
+            let parts = unit.trim().split([' ', '_', '-']);
+            parts.map(str::to_lowercase).collect()
         }
     }
 }
@@ -149,17 +143,12 @@ pub fn length_unit(heading: &str) -> Option<usize> {
     let words = unit_words(heading);
     // Before other words, `in` is no unit.
     let is_unit = |word: &&String| *word != "in" || words.last() == Some(word);
-    words
-        .iter()
-        .filter(is_unit)
-        .rev()
-        .find_map(|word| length(word))
+    let mut candidates = words.iter().rev().filter(is_unit);
+    candidates.find_map(|word| length(word))
 }
 
 pub fn has_angle_unit(heading: &str) -> bool {
-    unit_words(heading)
-        .last()
-        .is_some_and(|word| is_in(ANGLE_UNITS, word))
+    matches!(unit_words(heading).last(), Some(word) if is_in(ANGLE_UNITS, word))
 }
 
 /// Whether it numbers a spinning lidar's lasers or firings.

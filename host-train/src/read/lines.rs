@@ -1,7 +1,7 @@
 //! Lines of text, from any encoding that a byte-order mark names and with any line ending.
 
 use super::limits::MAX_LINE_BYTES;
-use crate::error::{Context, Result, ensure};
+use crate::error::{Context, Result, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::io::Read;
 
@@ -64,9 +64,8 @@ impl Lines {
     /// The next line with what has been read after it, and the line's length.
     #[inline]
     pub fn next_with_rest(&mut self) -> Result<Option<(&[u8], usize)>> {
-        Ok(self
-            .advance()?
-            .map(|line| (&self.buffer[line.start..self.end], line.len())))
+        let line = self.advance()?;
+        Ok(line.map(|line| (&self.buffer[line.start..self.end], line.len())))
     }
 
     /// The next line that is not blank, less any comment after a `#`.
@@ -84,12 +83,10 @@ impl Lines {
 
     /// Fails with `message` if any content is left.
     pub fn check_end(&mut self, message: &str) -> Result<()> {
-        ensure!(
-            self.next_content()?.is_none(),
-            "{}: {message}",
-            self.place()
-        );
-        Ok(())
+        match self.next_content()? {
+            Some(_) => bail!("{}: {message}", self.place()),
+            None => Ok(()),
+        }
     }
 
     #[inline]
@@ -164,9 +161,8 @@ pub fn take_number(rest: &mut &[u8]) -> Result<f64> {
         *rest = &text[len..];
         return Ok(value);
     }
-    let word = words(text)
-        .next()
-        .context("the line ends where a number should be")?;
+    let word = words(text).next();
+    let word = word.context("the line ends where a number should be")?;
     *rest = &text[word.len()..];
     super::text::lone_number(&String::from_utf8_lossy(word))
 }
@@ -186,8 +182,6 @@ pub fn quoted(text: impl AsRef<[u8]>) -> String {
     const SHOWN: usize = 40;
     let text = String::from_utf8_lossy(text.as_ref());
     let shown: String = text.chars().take(SHOWN).collect();
-    format!(
-        "{shown:?}{}",
-        if shown.len() < text.len() { "..." } else { "" }
-    )
+    let rest = if shown.len() < text.len() { "..." } else { "" };
+    format!("{shown:?}{rest}")
 }

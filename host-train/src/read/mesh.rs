@@ -45,11 +45,9 @@ impl Faces {
     }
 
     fn polygons(&self) -> impl Iterator<Item = &[u32]> {
-        let starts = [0].iter().chain(&self.ends);
-        starts
-            .zip(&self.ends)
-            .map(|(&start, &end)| &self.corners[start..end])
-            .filter(|p| p.len() >= 3)
+        let spans = [0].iter().chain(&self.ends).zip(&self.ends);
+        let polygons = spans.map(|(&start, &end)| &self.corners[start..end]);
+        polygons.filter(|polygon| polygon.len() >= 3)
     }
 }
 
@@ -78,10 +76,8 @@ fn sampled(vertices: &Records, faces: &Faces, count: usize, options: &Options) -
     for polygon in faces.polygons() {
         triangulate(polygon, &points, &mut corners);
     }
-    let corners = corners
-        .iter()
-        .map(|corners| corners.map(|vertex| points[vertex as usize]));
-    let (sample, sampling) = surface::sample(corners, count)?;
+    let position = |vertex: u32| points[vertex as usize];
+    let (sample, sampling) = surface::sample(corners.iter().map(|it| it.map(position)), count)?;
     let mut values = Doubles::default();
     (sample.as_flattened().iter()).try_for_each(|&value| values.push(value))?;
     let mut table = values.into_records(&AXES).named(options)?;
@@ -107,31 +103,21 @@ fn positions(vertices: &Records) -> Result<Vec<Point>> {
 
 /// A fan, unless its triangles face different ways: it then covers what lies outside the polygon.
 fn triangulate(polygon: &[u32], points: &[Point], triangles: &mut Vec<[u32; 3]>) {
+    let position = |vertex: u32| points[vertex as usize];
     let fan = polygon[1..]
         .windows(2)
         .map(|pair| [polygon[0], pair[0], pair[1]]);
-    let normals = fan
-        .clone()
-        .map(|triangle| normal(triangle.map(|vertex| points[vertex as usize])));
-    let facing = normals
-        .clone()
-        .fold([0.0; 3], |sum, n| [0, 1, 2].map(|axis| sum[axis] + n[axis]));
-    if !facing.iter().all(|n| n.is_finite())
-        || normals.clone().all(|normal| dot(normal, facing) >= 0.0)
-    {
+    let mut normals = fan.clone().map(|triangle| normal(triangle.map(position)));
+    let add = |sum: Point, normal: Point| [0, 1, 2].map(|axis| sum[axis] + normal[axis]);
+    let facing = normals.clone().fold([0.0; 3], add);
+    if !facing.iter().all(|n| n.is_finite()) || normals.all(|normal| dot(normal, facing) >= 0.0) {
         return triangles.extend(fan);
     }
-    let flattest = (0..3)
-        .max_by(|&a, &b| facing[a].abs().total_cmp(&facing[b].abs()))
-        .unwrap_or(0);
-    let outline = polygon
-        .iter()
-        .map(|&vertex| [1, 2].map(|next| points[vertex as usize][(flattest + next) % 3]));
+    let flattest = (0..3).max_by(|&a, &b| facing[a].abs().total_cmp(&facing[b].abs()));
+    let plane = [1, 2].map(|next| (flattest.unwrap_or(0) + next) % 3);
+    let project = |&vertex: &u32| plane.map(|axis| position(vertex)[axis]);
     let mut corners: Vec<u32> = Vec::new();
-    earcut::Earcut::new().earcut(outline, &[], &mut corners);
-    let (cut, _) = corners.as_chunks::<3>();
-    triangles.extend(
-        cut.iter()
-            .map(|triangle| triangle.map(|corner| polygon[corner as usize])),
-    );
+    earcut::Earcut::new().earcut(polygon.iter().map(project), &[], &mut corners);
+    let cut = corners.as_chunks::<3>().0.iter();
+    triangles.extend(cut.map(|triangle| triangle.map(|corner| polygon[corner as usize])));
 }

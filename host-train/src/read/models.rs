@@ -78,22 +78,16 @@ pub fn off(source: Source, options: &Options) -> Result<Contents> {
 
 /// The counts may follow the keyword on its line, and in ModelNet they are glued to it.
 fn off_counts(line: &[u8]) -> Result<Option<(usize, usize)>> {
-    let prefix = line
-        .iter()
-        .take_while(|byte| b"STCN".contains(byte))
-        .count();
-    let mut rest = line[prefix..].strip_prefix(b"OFF").unwrap_or(line);
+    let prefix = line.iter().take_while(|byte| b"STCN".contains(byte));
+    let mut rest = line[prefix.count()..].strip_prefix(b"OFF").unwrap_or(line);
     if rest.is_empty() {
         return Ok(None);
     }
+    let not_header = || quoted(line) + " is not the header of a 3-D OFF file in text";
     let mut count = || {
-        let count = take_number(&mut rest).and_then(whole);
-        count.with_context(|| {
-            format!(
-                "{} is not the header of a 3-D OFF file in text",
-                quoted(line)
-            )
-        })
+        take_number(&mut rest)
+            .and_then(whole)
+            .with_context(not_header)
     };
     let (vertices, faces) = (count()? as usize, count()? as usize);
     limits::check_cloud(vertices, 3)?;
@@ -145,11 +139,10 @@ pub fn obj(source: Source, options: &Options) -> Result<Contents> {
 fn obj_vertex(corner: &[u8], vertices: usize) -> Result<u32> {
     let mut number = corner.split(|&byte| byte == b'/').next().unwrap_or(corner);
     let number = take_number(&mut number)?;
-    let vertex = whole(if number < 0.0 {
-        vertices as f64 + number
-    } else {
-        number - 1.0
-    });
+    let vertex = match number < 0.0 {
+        true => whole(vertices as f64 + number),
+        false => whole(number - 1.0),
+    };
     vertex
         .ok()
         .with_context(|| format!("there is no vertex {number}"))
@@ -164,12 +157,8 @@ pub fn stl(bytes: Bytes, options: &Options) -> Result<Contents> {
     // Binary files may start with "solid" too, but their count has a zero byte.
     let mut scratch = Vec::new();
     let head = bytes.slice(0..bytes.len().min(256), &mut scratch)?;
-    let says_solid = head
-        .to_ascii_lowercase()
-        .windows(5)
-        .take(16)
-        .any(|word| word == b"solid");
-    match says_solid && !head.contains(&0) {
+    let is_solid = |word: &[u8]| word.eq_ignore_ascii_case(b"solid");
+    match head.windows(5).take(16).any(is_solid) && !head.contains(&0) {
         true => stl_text(Lines::new(bytes.reader(0)), options),
         false => stl_binary(&bytes, options),
     }
@@ -184,9 +173,8 @@ fn stl_text(mut lines: Lines, options: &Options) -> Result<Contents> {
         match &word[..] {
             b"vertex" => {
                 model.add_vertex(rest)?;
-                model
-                    .faces
-                    .corner(model.vertices as u32 - 1, model.vertices)?;
+                let vertices = model.vertices;
+                model.faces.corner(vertices as u32 - 1, vertices)?;
             }
             b"endloop" => model.faces.close(),
             b"facet" | b"outer" | b"endfacet" | b"color" => {}

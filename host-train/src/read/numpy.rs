@@ -15,23 +15,19 @@ use zip::{CompressionMethod::Stored, ZipArchive};
 
 pub fn npy(bytes: Bytes, options: &Options) -> Result<Contents> {
     let (records, cuts) = array(bytes)?;
-    Ok(records
-        .table(Convention::Table, cuts, options)?
-        .into_contents())
+    let table = records.table(Convention::Table, cuts, options)?;
+    Ok(table.into_contents())
 }
 
 /// `points`, cut by `offsets` and weighted by `weights`, or the archive's only array.
 pub fn npz(bytes: Bytes, options: &Options) -> Result<Contents> {
     let mut archive = ZipArchive::new(BufReader::new(bytes.reader(0))).with_context(|| {
-        format!(
-            "the archive's index is missing before byte {}: it is cut short or damaged",
-            bytes.len()
-        )
+        let end = bytes.len();
+        format!("the archive's index is missing before byte {end}: it is cut short or damaged")
     })?;
     let names = archive.file_names().flatten();
-    let names: Vec<String> = names
-        .filter_map(|name| Some(name.strip_suffix(".npy")?.to_owned()))
-        .collect();
+    let names = names.filter_map(|name| Some(name.strip_suffix(".npy")?.to_owned()));
+    let names: Vec<String> = names.collect();
     let has = |wanted: &str| names.iter().any(|name| name == wanted);
     let name = match (options.array.as_deref(), &names[..]) {
         (_, []) => bail!("the archive holds no NumPy array: unzip it, or save a workbook as CSV"),
@@ -61,10 +57,8 @@ pub fn npz(bytes: Bytes, options: &Options) -> Result<Contents> {
                 return array(source::unpack(file)?.into());
             };
             let in_place = bytes.part(start, size)?;
-            io::copy(
-                &mut BufReader::with_capacity(256 << 10, file),
-                &mut io::sink(),
-            )?;
+            let mut file = BufReader::with_capacity(256 << 10, file);
+            io::copy(&mut file, &mut io::sink())?;
             array(in_place)
         };
         read().with_context(|| format!("array {name:?}"))
@@ -92,9 +86,7 @@ pub fn npz(bytes: Bytes, options: &Options) -> Result<Contents> {
 fn weights(mut array: Records, points: usize, cuts: Option<&Cuts>) -> Result<Records> {
     let width = array.fields.len();
     let first = array.fields.first().filter(|f| f.name.is_empty());
-    let size = first
-        .and_then(|field| field.scalar)
-        .map_or(0, |scalar| scalar.kind.size());
+    let size = first.map_or(0, Field::size);
     let in_rows = first.is_some_and(|field| field.stride == size * width as u64);
     let fits = match cuts {
         Some(&Cuts::Even { rows, .. }) => width == rows || width == 1,
@@ -120,9 +112,8 @@ fn offsets(array: &Records, points: usize) -> Result<Cuts> {
     let rising = values.is_sorted() && values.iter().all(|value| value.fract() == 0.0);
     let spanning = (values.first(), values.last()) == (Some(&0.0), Some(&(points as f64)));
     ensure!(rising && spanning, "{}", advice);
-    Ok(Cuts::Offsets(
-        values.iter().map(|&value| value as usize).collect(),
-    ))
+    let offsets = values.iter().map(|&value| value as usize);
+    Ok(Cuts::Offsets(offsets.collect()))
 }
 
 #[derive(Deserialize)]
@@ -160,9 +151,8 @@ fn array(mut bytes: Bytes) -> Result<(Records, Option<Cuts>)> {
     };
     if width > 1 {
         let scalar = fields[0].scalar;
-        fields = (0..width)
-            .map(|place| Field::new("", scalar, place * column_step, 0))
-            .collect();
+        let column = |place| Field::new("", scalar, place * column_step, 0);
+        fields = (0..width).map(column).collect();
     }
     for field in &mut fields {
         (field.start, field.stride) = (field.start + start, stride);
@@ -177,13 +167,7 @@ fn array(mut bytes: Bytes) -> Result<(Records, Option<Cuts>)> {
         }
         _ => None,
     };
-    let rows = rows.try_into()?;
-    let records = Records {
-        bytes,
-        fields,
-        rows,
-    };
-    Ok((records, cuts))
+    Ok((Records::new(bytes, fields, rows.try_into()?), cuts))
 }
 
 /// The header, and where the data starts.
@@ -209,13 +193,11 @@ fn header(bytes: &Bytes) -> Result<(Header, u64)> {
 fn python_to_json(literal: &str) -> String {
     let respell = |(place, part): (usize, &str)| match place % 2 {
         1 => Value::from(part).to_string(),
-        _ => (part
-            .replace([' ', 'L'], "")
-            .replace('(', "[")
-            .replace(')', "]"))
-        .replace(",]", "]")
-        .replace(",}", "}")
-        .to_lowercase(),
+        _ => {
+            let part = part.replace([' ', 'L'], "").to_lowercase();
+            let part = part.replace('(', "[").replace(')', "]");
+            part.replace(",]", "]").replace(",}", "}")
+        }
     };
     literal.split('\'').enumerate().map(respell).collect()
 }
@@ -224,25 +206,20 @@ fn python_to_json(literal: &str) -> String {
 fn item(descr: &Value) -> Result<(Vec<Field>, u64)> {
     let unknown =
         || format!("its type {descr} is not one of numbers: save it as float32 or float64");
-    let members = match descr {
-        Value::String(code) => {
-            let (scalar, size) = scalar(code)
-                .filter(|(s, _)| s.is_some())
-                .with_context(unknown)?;
-            return Ok((vec![Field::new("", scalar, 0, 0)], size));
-        }
-        _ => descr.as_array().with_context(unknown)?,
+    let single = |code: &str| {
+        let (scalar, size) = scalar(code)?;
+        Some((vec![Field::new("", scalar, 0, 0)], size))
     };
+    if let Some(code) = descr.as_str() {
+        let number = single(code).filter(|(fields, _)| fields[0].scalar.is_some());
+        return number.with_context(unknown);
+    }
     let (mut fields, mut size) = (Vec::new(), 0);
-    for member in members {
-        let name = member[0]
-            .as_str()
-            .or(member[0][1].as_str())
-            .with_context(unknown)?;
+    for member in descr.as_array().with_context(unknown)? {
+        let name = member[0].as_str().or(member[0][1].as_str());
+        let name = name.with_context(unknown)?;
         let (inner, inner_size) = match member[1].as_str() {
-            Some(code) => scalar(code)
-                .map(|(s, size)| (vec![Field::new("", s, 0, 0)], size))
-                .with_context(unknown)?,
+            Some(code) => single(code).with_context(unknown)?,
             None => item(&member[1])?,
         };
         let lengths = match &member[2] {
@@ -250,9 +227,8 @@ fn item(descr: &Value) -> Result<(Vec<Field>, u64)> {
             Value::Array(lengths) => &lengths[..],
             length => std::slice::from_ref(length),
         };
-        let count = lengths
-            .iter()
-            .fold(1, |all: u64, n| all.saturating_mul(n.as_u64().unwrap_or(0)));
+        let lengths = lengths.iter().map(|length| length.as_u64().unwrap_or(0));
+        let count = lengths.fold(1, u64::saturating_mul);
         // Each member adds a column, so the limit on columns is one on the work too.
         let added = inner.len().saturating_mul(count.try_into()?);
         ensure!(
@@ -282,13 +258,10 @@ fn scalar(code: &str) -> Option<(Option<Scalar>, u64)> {
     let mut rest = code.trim_start_matches(['<', '>', '|', '=']).chars();
     let letter = rest.next()?;
     let size: u64 = rest.as_str().split('[').next()?.parse::<u32>().ok()?.into();
+    let kind = Kind::from_letter(letter, size).filter(|_| letter.is_ascii_lowercase());
     match letter {
-        'i' | 'u' | 'f' => Some((
-            Kind::from_letter(letter, size).map(|kind| Scalar { kind, big_endian }),
-            size,
-        )),
         'U' => Some((None, 4 * size)),
         'O' => None,
-        _ => Some((None, size)),
+        _ => Some((kind.map(|kind| Scalar { kind, big_endian }), size)),
     }
 }

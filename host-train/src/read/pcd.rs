@@ -6,7 +6,7 @@ use super::records::{Doubles, Field, Records};
 use super::scalar::Kind;
 use super::source::Bytes;
 use super::{Options, limits};
-use crate::error::{Context, Result, bail, ensure, error};
+use crate::error::{Context, Result, bail, ensure};
 
 /// LZF turns 3 bytes into 264 at most.
 const LZF_RATIO: u64 = 88;
@@ -63,19 +63,16 @@ fn header(lines: &mut Lines) -> Result<Header> {
     let (mut names, mut types, mut sizes, mut counts) = (Vec::new(), None, None, None);
     let (mut width, mut height, mut points) = (None, None, None);
     let encoding = loop {
-        let line = lines
-            .next_content()?
-            .context("the header has no `DATA`: it is cut short")?;
+        let line = lines.next_content()?;
+        let line = line.context("the header has no `DATA`: it is cut short")?;
         let line = String::from_utf8_lossy(line);
         let mut words = line.split_whitespace().map(str::to_owned);
         let key = words.next().unwrap_or_default().to_uppercase();
         let words: Vec<String> = words.take(limits::MAX_COLUMNS + 1).collect();
         let numbers = || -> Result<Vec<u64>> {
-            let number = |word: &String| word.parse::<u32>().map(u64::from);
-            let numbers = words.iter().map(number).collect::<Result<_, _>>();
-            numbers
-                .ok()
-                .with_context(|| format!("{} must give whole numbers", quoted(&*line)))
+            let number = |word: &String| word.parse::<u32>().ok().map(u64::from);
+            let numbers: Option<_> = words.iter().map(number).collect();
+            numbers.with_context(|| format!("{} must give whole numbers", quoted(&*line)))
         };
         match &key[..] {
             "VERSION" | "VIEWPOINT" => {}
@@ -109,18 +106,13 @@ fn header(lines: &mut Lines) -> Result<Header> {
     );
     limits::check_columns(counts.iter().sum::<u64>().try_into()?)?;
     let member = |(place, name): (usize, String)| {
-        let (letter, size) = (&types[place], sizes[place]);
+        let (letter, size, count) = (&types[place], sizes[place], counts[place]);
         let kind = letter
             .parse()
             .ok()
-            .and_then(|letter| Kind::from_letter(letter, size));
-        let kind =
-            kind.with_context(|| format!("there is no TYPE {} of SIZE {size}", quoted(letter)))?;
-        Ok(Member {
-            name,
-            kind,
-            count: counts[place],
-        })
+            .and_then(|letter| Kind::from_letter(letter, size))
+            .with_context(|| format!("there is no TYPE {} of SIZE {size}", quoted(letter)))?;
+        Ok(Member { name, kind, count })
     };
     let members = names.into_iter().enumerate().map(member);
     Ok(Header {
@@ -181,11 +173,7 @@ fn binary(header: &Header, bytes: Bytes, mut start: u64) -> Result<Records> {
         fields.extend(member.fields(start, stride));
         start += member.size();
     }
-    Ok(Records {
-        bytes,
-        fields,
-        rows: header.points.try_into()?,
-    })
+    Ok(Records::new(bytes, fields, header.points.try_into()?))
 }
 
 /// Two sizes, then LZF of one field after another.
@@ -207,19 +195,16 @@ fn compressed(header: &Header, bytes: &Bytes, start: u64) -> Result<Records> {
     if unpacked > 0 {
         let mut scratch = Vec::new();
         let stored = bytes.slice(start + 8..start + 8 + packed, &mut scratch)?;
-        let whole = lzf::decompress(stored, unpacked.try_into()?)
-            .ok()
-            .filter(|data| data.len() as u64 == unpacked);
-        data = whole.ok_or_else(|| error!("the compressed data from byte {start} is damaged"))?;
+        data = lzf::decompress(stored, unpacked.try_into()?).unwrap_or_default();
     }
+    ensure!(
+        data.len() as u64 == unpacked,
+        "the compressed data from byte {start} is damaged"
+    );
     let (mut fields, mut start) = (Vec::new(), 0);
     for member in stored(padded) {
         fields.extend(member.fields(start, member.size()));
         start += member.size() * header.points;
     }
-    Ok(Records {
-        bytes: data.into(),
-        fields,
-        rows: header.points.try_into()?,
-    })
+    Ok(Records::new(data.into(), fields, header.points.try_into()?))
 }

@@ -65,22 +65,16 @@ pub fn read(bytes: Bytes, options: &Options) -> Result<Contents> {
         }
     };
     let vertices = match in_place {
-        Some(fields) => Records {
-            bytes,
-            fields,
-            rows: kept.vertices,
-        },
+        Some(fields) => Records::new(bytes, fields, kept.vertices),
         None => kept.values.into_records(&names),
     };
     mesh::contents(vertices, &kept.faces, options)
 }
 
 fn header(lines: &mut Lines) -> Result<(Encoding, Vec<Element>)> {
-    let is_ply = lines
-        .next()?
-        .is_some_and(|line| line.trim_ascii().eq_ignore_ascii_case(b"ply"));
+    let first = lines.next()?.unwrap_or_default();
     ensure!(
-        is_ply,
+        first.trim_ascii().eq_ignore_ascii_case(b"ply"),
         "a PLY file starts with `ply`: rename this one, or give `format`"
     );
     let (mut encoding, mut elements) = (None, Vec::<Element>::new());
@@ -104,13 +98,10 @@ fn header(lines: &mut Lines) -> Result<(Encoding, Vec<Element>)> {
                 continue;
             }
             ["element", name, count] => {
-                let count = count
-                    .parse()
-                    .ok()
-                    .with_context(|| format!("{} is not a count", quoted(count)))?;
+                let not_count = || format!("{} is not a count", quoted(count));
                 elements.push(Element {
                     name: name.to_lowercase(),
-                    count,
+                    count: count.parse().ok().with_context(not_count)?,
                     properties: Vec::new(),
                 });
                 continue;
@@ -234,10 +225,8 @@ fn read_binary(
     let mut in_place = None;
     for element in elements {
         let properties = element.properties.iter();
-        let least: u64 = (properties
-            .clone()
-            .map(|p| p.length.unwrap_or(p.kind).size()))
-        .sum();
+        let least_size = |p: &Property| p.length.unwrap_or(p.kind).size();
+        let least: u64 = properties.clone().map(least_size).sum();
         let items = format!("items of {}", quoted(&element.name));
         bytes.check_holds(offset, element.count, least, &items)?;
         if properties.clone().all(|p| p.length.is_none()) {
@@ -257,16 +246,13 @@ fn read_binary(
         for _ in 0..element.count {
             let next = |kind: Kind| {
                 let stored = &mut [0; 8][..kind.size() as usize];
-                reader
-                    .read_exact(stored)
-                    .ok()
-                    .context("the file ends inside a list: it is cut short")?;
+                let read = reader.read_exact(stored).ok();
+                read.context("the file ends inside a list: it is cut short")?;
                 offset += kind.size();
                 Ok(Scalar { kind, big_endian }.value(stored))
             };
-            element
-                .read_item(kept, next)
-                .with_context(|| format!("byte {offset}"))?;
+            let read = element.read_item(kept, next);
+            read.with_context(|| format!("byte {offset}"))?;
         }
     }
     // Some writers end with a line ending, or pad with zeros.

@@ -41,9 +41,8 @@ pub struct Field {
 
 impl Field {
     pub fn new(name: &str, scalar: Option<Scalar>, start: u64, stride: u64) -> Self {
-        let name = name.to_owned();
         Self {
-            name,
+            name: name.to_owned(),
             scalar,
             start,
             stride,
@@ -74,7 +73,7 @@ impl Field {
         format!("{name:.64}_{place}")
     }
 
-    fn size(&self) -> u64 {
+    pub fn size(&self) -> u64 {
         self.scalar.map_or(0, |scalar| scalar.kind.size())
     }
 
@@ -131,19 +130,21 @@ pub struct Table {
 }
 
 impl Records {
+    pub fn new(bytes: Bytes, fields: Vec<Field>, rows: usize) -> Self {
+        Self {
+            bytes,
+            fields,
+            rows,
+        }
+    }
+
     /// Whole rows of little-endian numbers of one kind, with nothing between them.
     pub fn packed(bytes: Bytes, kind: Kind, names: &[impl AsRef<str>]) -> Self {
         let (scalar, stride) = (Some(kind.little_endian()), kind.size() * names.len() as u64);
-        let starts = (0..).step_by(kind.size() as usize);
-        let fields = names
-            .iter()
-            .zip(starts)
-            .map(|(name, start)| Field::new(name.as_ref(), scalar, start, stride));
-        Self {
-            fields: fields.collect(),
-            rows: (bytes.len() / stride) as usize,
-            bytes,
-        }
+        let fields = names.iter().zip((0..).step_by(kind.size() as usize));
+        let fields = fields.map(|(name, start)| Field::new(name.as_ref(), scalar, start, stride));
+        let rows = (bytes.len() / stride) as usize;
+        Self::new(bytes, fields.collect(), rows)
     }
 
     /// The table of a format that names its x, y and z, and has no cuts of its own.
@@ -174,13 +175,9 @@ impl Records {
             column.numeric || options.frame_column.is_some() || is_spelled(&column.name, "frame")
         });
         let field = |&place: &usize| {
-            let field: &Field = &self.fields[place];
-            ensure!(
-                field.scalar.is_some(),
-                "field {:?} does not hold numbers",
-                field.name
-            );
-            Ok(field.clone())
+            let Column { name, numeric } = &columns[place];
+            ensure!(*numeric, "field {name:?} does not hold numbers");
+            Ok(self.fields[place].clone())
         };
         let cuts = match (cuts, options.window, frame) {
             (Some(cuts), window, _) => {
@@ -191,11 +188,9 @@ impl Records {
                 cuts
             }
             (None, Some(window), _) => {
-                frames::check_window(self.rows, window.get())?;
-                Cuts::Even {
-                    count: self.rows / window,
-                    rows: window.get(),
-                }
+                let (count, rows) = (self.rows / window, window.get());
+                frames::check_window(self.rows, rows)?;
+                Cuts::Even { count, rows }
             }
             (None, None, Some(frame)) => self.cut_by_frame(field(&frame)?)?,
             (None, None, None) => Cuts::Even {
@@ -281,10 +276,8 @@ impl Records {
     fn cut_by_frame(&self, field: Field) -> Result<Cuts> {
         let (mut offsets, mut frames) = (vec![0], Frames::default());
         for (row, frame) in self.column(field)?.iter().enumerate() {
-            if frames
-                .starts_cloud(*frame)
-                .with_context(|| format!("row {row}"))?
-            {
+            let starts_cloud = frames.starts_cloud(*frame);
+            if starts_cloud.with_context(|| format!("row {row}"))? {
                 offsets.push(row);
             }
         }
@@ -321,33 +314,31 @@ impl Table {
         if index >= self.count() {
             return Ok(None);
         }
-        let coordinates = &self.coordinates;
-        let weight = self.weights.as_ref().map(|(_, field)| field.clone());
-        let cloud = match self.cuts {
-            Cuts::Offsets(ref at) => self.read(coordinates, weight, at[index]..at[index + 1]),
-            Cuts::Even { rows, .. } => {
-                self.read(coordinates, weight, index * rows..(index + 1) * rows)
-            }
-            Cuts::Interleaved { count, rows } => {
-                let spread = |field: &Field| Field {
-                    start: field.at(index),
-                    stride: field.stride * count as u64,
-                    ..field.clone()
-                };
-                let coordinates: Vec<Field> = coordinates.iter().map(spread).collect();
-                self.read(&coordinates, weight.as_ref().map(spread), 0..rows)
-            }
+        let cloud = match self.count() {
+            1 => self.read(index)?,
+            _ => self.read(index).with_context(|| format!("cloud {index}"))?,
         };
-        let cloud = cloud.map(|cloud| cloud.with_sampling(self.sampling));
-        match self.count() {
-            1 => cloud.map(Some),
-            _ => cloud.map(Some).with_context(|| format!("cloud {index}")),
-        }
+        Ok(Some(cloud.with_sampling(self.sampling)))
     }
 
-    fn read(&self, fields: &[Field], weight: Option<Field>, rows: Range<usize>) -> Result<Cloud> {
-        let weights = match self.weights.as_ref().zip(weight) {
-            Some(((bytes, _), field)) => Some(decode::<f64>(bytes, &[field], rows.clone())?.0),
+    fn read(&self, index: usize) -> Result<Cloud> {
+        let (rows, first, step) = match self.cuts {
+            Cuts::Offsets(ref at) => (at[index]..at[index + 1], 0, 1),
+            Cuts::Even { rows, .. } => (index * rows..(index + 1) * rows, 0, 1),
+            Cuts::Interleaved { count, rows } => (0..rows, index, count as u64),
+        };
+        // In a Fortran-ordered stack, a cloud is every `step`th row from row `first`.
+        let spread = |field: &Field| Field {
+            start: field.at(first),
+            stride: field.stride * step,
+            ..field.clone()
+        };
+        let fields = match step {
+            1 => &self.coordinates,
+            _ => &self.coordinates.iter().map(spread).collect(),
+        };
+        let weights = match &self.weights {
+            Some((bytes, field)) => Some(decode::<f64>(bytes, &[spread(field)], rows.clone())?.0),
             None => None,
         };
         let single = |field: &Field| {

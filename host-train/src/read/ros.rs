@@ -59,10 +59,8 @@ struct LaserScan {
 
 impl MessageType {
     pub fn named(schema: &str) -> Option<Self> {
-        match schema
-            .strip_prefix("sensor_msgs/")?
-            .trim_start_matches("msg/")
-        {
+        let name = schema.strip_prefix("sensor_msgs/")?;
+        match name.trim_start_matches("msg/") {
             "PointCloud2" => Some(Self::PointCloud2),
             "LaserScan" => Some(Self::LaserScan),
             _ => None,
@@ -129,15 +127,12 @@ impl PointCloud2<'_> {
                 .for_each(|row| data.extend_from_slice(&row[..row_bytes])),
             false => data.extend_from_slice(self.data),
         }
-        let mut fields = Vec::new();
+        let (mut fields, big_endian) = (Vec::new(), self.is_bigendian);
         for field in self.fields {
             use Kind::*;
             let kinds = [I8, U8, I16, U16, I32, U32, F32, F64, I64, U64];
             let kind = kinds.get(usize::from(field.datatype).wrapping_sub(1));
-            let scalar = kind.map(|&kind| Scalar {
-                kind,
-                big_endian: self.is_bigendian,
-            });
+            let scalar = kind.map(|&kind| Scalar { kind, big_endian });
             let (offset, count) = (u64::from(field.offset), u64::from(field.count.max(1)));
             let name = field.name;
             limits::check_columns(fields.len() + count as usize)?;
@@ -147,11 +142,7 @@ impl PointCloud2<'_> {
             );
             fields.extend(Field::repeated(&name, scalar, count, offset, step as u64));
         }
-        Ok(Records {
-            bytes: Bytes::Memory(scratch.clone()),
-            fields,
-            rows,
-        })
+        Ok(Records::new(Bytes::Memory(scratch.clone()), fields, rows))
     }
 }
 
@@ -163,10 +154,7 @@ impl LaserScan {
             let angle = f64::from(self.angle_min) + beam as f64 * f64::from(self.angle_increment);
             let range = f64::from(beam_range(range, [self.range_min, self.range_max]));
             let (sin, cos) = angle.sin_cos();
-            let intensity = self
-                .intensities
-                .get(beam)
-                .map_or(f64::NAN, |&value| value.into());
+            let intensity = self.intensities.get(beam).map_or(f64::NAN, |&x| x.into());
             for value in [range * cos, range * sin, range, angle, intensity] {
                 values.push(value)?;
             }

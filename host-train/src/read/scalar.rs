@@ -81,13 +81,10 @@ impl Scalar {
                 each!($type, |value| value as f64)
             };
             ($type:ty, $widen:expr) => {
-                match self.big_endian {
-                    true => strided(bytes, stride, out, step, |b| {
-                        $widen(<$type>::from_be_bytes(b))
-                    }),
-                    false => strided(bytes, stride, out, step, |b| {
-                        $widen(<$type>::from_le_bytes(b))
-                    }),
+                if self.big_endian {
+                    strided(bytes, stride, out, step, <$type>::from_be_bytes, $widen)
+                } else {
+                    strided(bytes, stride, out, step, <$type>::from_le_bytes, $widen)
                 }
             };
         }
@@ -107,17 +104,18 @@ impl Scalar {
     }
 }
 
-fn strided<T: Float, const SIZE: usize>(
+fn strided<T: Float, N, const SIZE: usize>(
     bytes: &[u8],
     stride: usize,
     out: &mut [T],
     step: usize,
-    decode: impl Fn([u8; SIZE]) -> f64,
+    decode: impl Fn([u8; SIZE]) -> N,
+    widen: impl Fn(N) -> f64,
 ) {
     for (out, record) in out.chunks_mut(step).zip(bytes.chunks(stride)) {
         let number = record
             .first_chunk()
             .expect("fields lie within their records");
-        out[0] = T::round_from(decode(*number));
+        out[0] = T::round_from(widen(decode(*number)));
     }
 }

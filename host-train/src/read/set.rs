@@ -25,6 +25,7 @@ pub struct Entry {
 }
 
 /// The clouds of some files and folders, in order. After an error, it goes on with the next file.
+#[derive(Default)]
 pub struct Set {
     options: Options,
     waiting: VecDeque<Spec>,
@@ -50,23 +51,19 @@ impl Set {
     pub(super) fn new(specs: &[PathBuf], options: &Options) -> Result<Self> {
         let mut set = Self {
             options: options.clone(),
-            waiting: VecDeque::new(),
-            open: None,
-            about: None,
-            named: None,
-            frames: Vec::new(),
-            recordings: HashSet::new(),
-            files: 0,
-            skipped: 0,
+            ..Self::default()
         };
         for spec in specs {
             let spec = Spec::parse(spec)?;
-            match spec.path.is_dir() {
-                true => set
-                    .add_folder(&spec.path)
-                    .with_context(|| spec.file_name())?,
-                false => set.waiting.push_back(spec),
+            if !spec.path.is_dir() {
+                set.waiting.push_back(spec);
+                continue;
             }
+            let found = folder::clouds(&spec.path, options.format);
+            let (paths, skipped) = found.with_context(|| spec.file_name())?;
+            set.skipped += skipped;
+            let pick = Pick::All;
+            (set.waiting).extend(paths.into_iter().map(|path| Spec { path, pick }));
         }
         set.files = set.waiting.len();
         Ok(set)
@@ -100,28 +97,15 @@ impl Set {
         batch
     }
 
-    fn add_folder(&mut self, folder: &Path) -> Result<()> {
-        let (paths, skipped) = folder::clouds(folder, self.options.format)?;
-        self.skipped += skipped;
-        let specs = paths.into_iter().map(|path| Spec {
-            path,
-            pick: Pick::All,
-        });
-        self.waiting.extend(specs);
-        Ok(())
-    }
-
     fn advance(&mut self) -> Result<Option<Entry>> {
         loop {
-            let (reading, bag) = match self.open.take() {
-                Some(reading) => (Ok(reading), None),
-                None => match self.waiting.pop_front() {
-                    Some(spec) => {
-                        let bag = bag_folder(&spec).map(Path::to_owned);
-                        (self.start(spec), bag)
-                    }
-                    None => return Ok(None),
-                },
+            let (reading, bag) = if let Some(reading) = self.open.take() {
+                (Ok(reading), None)
+            } else if let Some(spec) = self.waiting.pop_front() {
+                let bag = bag_folder(&spec).map(Path::to_owned);
+                (self.start(spec), bag)
+            } else {
+                return Ok(None);
             };
             match reading.and_then(|reading| self.read(reading)) {
                 Ok(None) => {}

@@ -18,64 +18,46 @@ const HEAD_BYTES: u64 = 256;
 
 /// An open input, and its first bytes.
 pub struct Source {
-    head: Vec<u8>,
-    rest: Rest,
-}
-
-enum Rest {
-    Stored(Bytes),
-    Pipe(Box<dyn Read + Send>),
+    pub head: Vec<u8>,
+    /// All the bytes, unless they come from a pipe.
+    pub stored: Option<Bytes>,
+    /// What follows `head`.
+    rest: Box<dyn Read + Send>,
 }
 
 impl Source {
     pub fn open(path: &Path) -> Result<Self> {
         if path == Path::new(STDIN) {
-            return Self::pipe(Box::new(io::stdin()));
+            return Self::new(Box::new(io::stdin()), None);
         }
         let file = File::open(path)?;
         let metadata = file.metadata()?;
         if !metadata.is_file() {
-            return Self::pipe(Box::new(file));
+            return Self::new(Box::new(file), None);
         }
         let bytes = Bytes::File(Arc::new(file), 0..metadata.len());
+        Self::new(Box::new(bytes.reader(0)), Some(bytes))
+    }
+
+    fn new(mut rest: Box<dyn Read + Send>, stored: Option<Bytes>) -> Result<Self> {
         let mut head = Vec::new();
-        bytes.reader(0).take(HEAD_BYTES).read_to_end(&mut head)?;
-        let rest = Rest::Stored(bytes);
-        Ok(Self { head, rest })
-    }
-
-    fn pipe(mut pipe: Box<dyn Read + Send>) -> Result<Self> {
-        let mut head = Vec::new();
-        pipe.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
-        let rest = Rest::Pipe(pipe);
-        Ok(Self { head, rest })
-    }
-
-    pub fn head(&self) -> &[u8] {
-        &self.head
-    }
-
-    /// All the bytes, unless they come from a pipe.
-    pub fn stored(&self) -> Option<&Bytes> {
-        match &self.rest {
-            Rest::Stored(bytes) => Some(bytes),
-            Rest::Pipe(_) => None,
-        }
+        rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+        Ok(Self { head, stored, rest })
     }
 
     /// All the bytes, in order, as they arrive.
     pub fn into_stream(self) -> Box<dyn Read + Send> {
-        match self.rest {
-            Rest::Stored(bytes) => Box::new(bytes.reader(0)),
-            Rest::Pipe(pipe) => Box::new(io::Cursor::new(self.head).chain(pipe)),
+        match self.stored {
+            Some(bytes) => Box::new(bytes.reader(0)),
+            None => Box::new(io::Cursor::new(self.head).chain(self.rest)),
         }
     }
 
     /// All the bytes, in any order. A pipe is read to its end first.
     pub fn into_bytes(self) -> Result<Bytes> {
-        match self.rest {
-            Rest::Stored(bytes) => Ok(bytes),
-            Rest::Pipe(_) => Ok(unpack(self.into_stream())?.into()),
+        match self.stored {
+            Some(bytes) => Ok(bytes),
+            None => Ok(unpack(self.into_stream())?.into()),
         }
     }
 }
@@ -146,9 +128,8 @@ impl Bytes {
     /// The little-endian number at `start`.
     pub fn number(&self, start: u64, kind: Kind) -> Result<f64> {
         let place = start..start.saturating_add(kind.size());
-        Ok(kind
-            .little_endian()
-            .value(self.slice(place, &mut Vec::new())?))
+        let scalar = kind.little_endian();
+        Ok(scalar.value(self.slice(place, &mut Vec::new())?))
     }
 
     /// The same, for a count or an offset.

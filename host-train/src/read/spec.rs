@@ -99,13 +99,10 @@ impl Pick {
 
 /// The error for a cloud that is past the end of its file.
 pub fn beyond(index: usize, file: &impl Clouds) -> crate::Error {
-    match file.count().unwrap_or(0) {
-        0 => error!("it holds no clouds"),
-        1 => error!("there is no cloud {index}: it holds only cloud 0"),
-        count => error!(
-            "there is no cloud {index}: it holds clouds 0 to {}",
-            count - 1
-        ),
+    match file.count().unwrap_or(0).checked_sub(1) {
+        None => error!("it holds no clouds"),
+        Some(0) => error!("there is no cloud {index}: it holds only cloud 0"),
+        Some(last) => error!("there is no cloud {index}: it holds clouds 0 to {last}"),
     }
 }
 

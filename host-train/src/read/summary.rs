@@ -3,6 +3,7 @@
 use crate::Cloud;
 use crate::error::{Result, ensure};
 use serde::Serialize;
+use std::iter::zip;
 
 /// What some clouds hold, pooled. It keeps no points, so it suits logs of any length.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -68,10 +69,7 @@ impl Summary {
 
 fn merge(pooled: &mut Option<Vec<f64>>, new: Vec<f64>, combine: impl Fn(f64, f64) -> f64) {
     match pooled {
-        Some(pooled) => pooled
-            .iter_mut()
-            .zip(new)
-            .for_each(|(a, b)| *a = combine(*a, b)),
+        Some(pooled) => zip(pooled, new).for_each(|(a, b)| *a = combine(*a, b)),
         None => *pooled = Some(new),
     }
 }

@@ -88,11 +88,8 @@ fn cut_triangle(corners: [Point; 3], width: f64, pieces: &mut Vec<Piece>) -> Res
     if distance(a, b) <= width {
         return add_piece([a, b, c, c], pieces);
     }
-    let foot = between(
-        a,
-        b,
-        dot(step(a, c), step(a, b)) / dot(step(a, b), step(a, b)),
-    );
+    let side = step(a, b);
+    let foot = between(a, b, dot(step(a, c), side) / dot(side, side));
     for end in [a, b] {
         let [apex, base] = match distance(end, foot) > distance(c, foot) {
             true => [end, c],
@@ -104,17 +101,16 @@ fn cut_triangle(corners: [Point; 3], width: f64, pieces: &mut Vec<Piece>) -> Res
 }
 
 fn cut_trapezoid([a, b, c, d]: [Point; 4], width: f64, pieces: &mut Vec<Piece>) -> Result<()> {
-    let along = distance(a, b).max(distance(d, c));
-    let across = distance(b, c).max(distance(a, d));
-    let [a, b, c, d] = if along >= across {
-        [a, b, c, d]
-    } else {
-        [b, c, d, a]
+    let length = distance(a, b).max(distance(d, c));
+    let breadth = distance(b, c).max(distance(a, d));
+    let [a, b, c, d] = match length >= breadth {
+        true => [a, b, c, d],
+        false => [b, c, d, a],
     };
     let (near, far) = (between(a, b, 0.5), between(d, c, 0.5));
     // Far from zero, a side may be too short to have a middle.
     let has_middle = (near != a && near != b) || (far != c && far != d);
-    if along.max(across) <= width || !has_middle {
+    if length.max(breadth) <= width || !has_middle {
         return add_piece([a, b, c, d], pieces);
     }
     cut_trapezoid([a, near, far, d], width, pieces)?;
@@ -197,9 +193,8 @@ impl Cells {
         });
         let gap = |point: &Point| squared_distance(*point, mean);
         let centroids = pieces.iter().map(|piece| piece.centroid);
-        let point = centroids
-            .min_by(|a, b| gap(a).total_cmp(&gap(b)))
-            .unwrap_or(first);
+        let nearest = centroids.min_by(|a, b| gap(a).total_cmp(&gap(b)));
+        let point = nearest.unwrap_or(first);
         for piece in pieces {
             let squared = squared_distance(piece.centroid, point);
             self.cost += piece.area * (squared + piece.variance);
@@ -220,9 +215,8 @@ fn bounding_box(points: impl Iterator<Item = Point>) -> [Point; 2] {
 fn longest_side_first([a, b, c]: [Point; 3]) -> [Point; 3] {
     let side = |[a, b, _]: &[Point; 3]| squared_distance(*a, *b);
     let orders = [[a, b, c], [b, c, a], [c, a, b]].into_iter();
-    orders
-        .max_by(|a, b| side(a).total_cmp(&side(b)))
-        .unwrap_or([a, b, c])
+    let longest = orders.max_by(|a, b| side(a).total_cmp(&side(b)));
+    longest.unwrap_or([a, b, c])
 }
 
 /// Its length is twice the triangle's area.

@@ -98,20 +98,19 @@ fn has_attributes(sample: &Sample, convention: Convention) -> bool {
         return true;
     }
     let (position, rest) = columns.split_at(3);
-    let is_attribute = |values: &&Vec<f64>| match convention {
+    let is_signed = |axis: &Vec<f64>| 4 * finite(axis).filter(|&x| x < 0.0).count() > axis.len();
+    let is_attribute = |values: &&Vec<f64>| {
         // Frames that are pooled into one cloud, as a gesture's are, have time as an axis.
-        Convention::Points if rest.len() == 1 && sample::rises(values) => false,
-        _ => {
-            // One feature on a larger scale than the others does not make a position.
-            let axes = position
-                .iter()
-                .filter(|axis| sample::is_attribute(values, axis));
-            let is_signed =
-                |axis: &Vec<f64>| 4 * finite(axis).filter(|&x| x < 0.0).count() > axis.len();
-            axes.clone().count() >= 2
-                || axes.into_iter().any(is_signed)
-                || values.len() >= MIN_EVIDENCE && sample::rises_strictly(values)
+        if convention == Convention::Points && rest.len() == 1 && sample::rises(values) {
+            return false;
         }
+        // One feature on a larger scale than the others does not make a position.
+        let mut axes = position
+            .iter()
+            .filter(|axis| sample::is_attribute(values, axis));
+        axes.clone().count() >= 2
+            || axes.any(is_signed)
+            || values.len() >= MIN_EVIDENCE && sample::rises_strictly(values)
     };
     columns.len() <= WIDE
         && (2 * rest.iter().filter(is_attribute).count() >= rest.len()

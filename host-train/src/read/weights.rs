@@ -9,9 +9,7 @@ const MAX_WEIGHT: f64 = 1e25;
 pub fn to_f32(weights: &[f64], is_kept: impl Fn(usize) -> bool) -> Vec<f32> {
     let rows = weights.iter().enumerate();
     let kept = rows.filter(|(row, weight)| weight.is_finite() && is_kept(*row));
-    let positive = kept
-        .map(|(_, &weight)| weight)
-        .filter(|&weight| weight > 0.0);
+    let positive = kept.map(|(_, &weight)| weight).filter(|&it| it > 0.0);
     let heaviest = positive.clone().fold(0.0, f64::max);
     let lightest = positive.fold(f64::INFINITY, f64::min);
     let unit = match heaviest <= MAX_WEIGHT && lightest >= MAX_WEIGHT.recip() {

@@ -4,47 +4,34 @@ use super::multiscale::Problem;
 use super::plan::{Link, Plan};
 use super::tree::Tree;
 use cloudgap_core::Cloud;
-use cloudgap_core::transport::exact::{Arc, OPTIMUM, Solver};
-use cloudgap_core::transport::{Error, Stop};
+use cloudgap_core::transport::Error;
+use cloudgap_core::transport::exact::{Arc, Solver};
 
 /// The clusters' plan and potentials, for use on the points.
 pub struct Coarse {
     /// Moves each point the way that its cluster goes.
     pub plan: Plan,
-    pub duals: Duals,
-    pub pivots: u32,
-}
-
-/// The centres of B's clusters, and their dual potentials.
-pub struct Duals {
+    /// The centres of B's clusters, and their dual potentials.
     pub centres: Vec<f32>,
     pub potentials: Vec<f32>,
+    pub pivots: u32,
 }
 
 impl Coarse {
     /// Solves on up to `count` clusters of each cloud, in at most `budget` pivots.
     pub fn solve(problem: &Problem, count: usize, budget: u32) -> Result<Self, Error> {
-        let [a, b] = problem
-            .trees
-            .each_ref()
-            .map(|tree| Clusters::new(tree, count));
+        let [a, b] = [0, 1].map(|side| Clusters::new(&problem.trees[side], count));
         let mut memory = vec![0; super::words(a.masses.len(), b.masses.len(), a.tree.dims)];
         let (clouds, masses) = ([a.cloud(), b.cloud()], [&*a.masses, &*b.masses]);
         let (moved, metric) = (problem.totals.moved, problem.metric);
         let mut solver = Solver::with_masses(clouds, masses, moved, metric, &mut memory)?;
-        let stop = Stop {
-            max_iterations: budget,
-            ..OPTIMUM
-        };
-        let pivots = solver.run(stop)?.iterations;
+        let pivots = super::optimise(&mut solver, budget)?;
         let mut arcs: Vec<Arc> = solver.arcs().collect();
         arcs.sort_unstable_by_key(|arc| (arc.from, arc.to));
         Ok(Self {
             plan: spread(problem, [&a, &b], &arcs),
-            duals: Duals {
-                potentials: solver.potentials().map(|value| value as f32).collect(),
-                centres: b.centres,
-            },
+            potentials: solver.potentials().map(|value| value as f32).collect(),
+            centres: b.centres,
             pivots,
         })
     }
@@ -62,14 +49,11 @@ impl<'t> Clusters<'t> {
     fn new(tree: &'t Tree, count: usize) -> Self {
         let nodes = tree.clusters(count);
         let runs = nodes.iter().map(|&node| tree.nodes[node].points.clone());
+        let centres = nodes.iter().flat_map(|&node| tree.centre(node));
         Self {
             tree,
             starts: runs.clone().map(|run| run.start).collect(),
-            centres: nodes
-                .iter()
-                .flat_map(|&node| tree.centre(node))
-                .copied()
-                .collect(),
+            centres: centres.copied().collect(),
             masses: runs.map(|run| tree.masses[run].iter().sum()).collect(),
         }
     }

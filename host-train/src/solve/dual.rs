@@ -1,9 +1,9 @@
 //! Lower bounds by duality: if `f(x) + g(y) <= cost(x, y)` for every pair of points, then every
 //! plan costs at least the sum of mass times potential.
 
-use super::coarse::Duals;
+use super::coarse::Coarse;
 use super::multiscale::Problem;
-use super::transform::{Potentials, transform};
+use super::transform::{Potentials, cost_gradient, transform};
 use super::tree::Tree;
 use cloudgap_core::kernel::{Isa, Job, Lanes, cost, scan};
 use rayon::prelude::*;
@@ -12,7 +12,7 @@ use rayon::prelude::*;
 const CHUNK: usize = 1024;
 
 /// The lower bound on the total that follows from the clusters' potentials. Each transform may give up `slack`.
-pub fn from_clusters(problem: &Problem, duals: &Duals, slack: f32) -> f64 {
+pub fn from_clusters(problem: &Problem, coarse: &Coarse, slack: f32) -> f64 {
     let tree = &problem.trees[0];
     let mut potentials = Potentials::zero(tree);
     let chunks = potentials.values.par_chunks_mut(CHUNK);
@@ -21,7 +21,7 @@ pub fn from_clusters(problem: &Problem, duals: &Duals, slack: f32) -> f64 {
     chunks.for_each(|((values, gradients), points)| {
         Isa::best().run(Extend {
             problem,
-            duals,
+            coarse,
             points,
             values,
             gradients,
@@ -41,25 +41,21 @@ pub fn from_neighbours(problem: &Problem) -> f64 {
 /// Makes any potentials on `side` feasible, and as high as they can be, by two transforms.
 fn ascend(problem: &Problem, side: usize, mut own: Potentials, slack: f32) -> f64 {
     let (here, there) = (&problem.trees[side], &problem.trees[1 - side]);
-    let first = earn(problem, here, &mut own);
+    let first = objective_term(problem, here, &mut own);
     let mut other = transform(here, &own, there, problem.ground, slack);
-    let earned = earn(problem, there, &mut other);
+    let other_term = objective_term(problem, there, &mut other);
     let mut own = transform(there, &other, here, problem.ground, slack);
-    earned + first.max(earn(problem, here, &mut own))
+    other_term + first.max(objective_term(problem, here, &mut own))
 }
 
 /// A cloud's term of the dual objective: the sum over its lowest potentials, up to the mass that
 /// moves. The rest are capped there, which leaves this term alone and lets the other cloud's rise.
-fn earn(problem: &Problem, tree: &Tree, potentials: &mut Potentials) -> f64 {
+fn objective_term(problem: &Problem, tree: &Tree, potentials: &mut Potentials) -> f64 {
     let staying = problem.totals.cloud - problem.totals.moved;
     let mut cap = 0.0;
     if staying > 0 {
-        let mut order: Vec<(f32, u64)> = potentials
-            .values
-            .iter()
-            .copied()
-            .zip(tree.masses.iter().copied())
-            .collect();
+        let values = potentials.values.iter().copied();
+        let mut order = Vec::from_iter(values.zip(tree.masses.iter().copied()));
         order.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         let mut passed = 0;
         let last = order.iter().find(|(_, mass)| {
@@ -67,10 +63,8 @@ fn earn(problem: &Problem, tree: &Tree, potentials: &mut Potentials) -> f64 {
             passed >= problem.totals.moved
         });
         cap = last.map_or(0.0, |&(value, _)| value);
-        let points = potentials
-            .values
-            .iter_mut()
-            .zip(potentials.gradients.chunks_mut(tree.dims));
+        let gradients = potentials.gradients.chunks_mut(tree.dims);
+        let points = potentials.values.iter_mut().zip(gradients);
         for (value, gradient) in points.filter(|(value, _)| **value > cap) {
             *value = cap;
             gradient.fill(0.0);
@@ -88,7 +82,7 @@ fn earn(problem: &Problem, tree: &Tree, potentials: &mut Potentials) -> f64 {
 /// Gives some of A's points the highest potentials that B's clusters allow.
 struct Extend<'a> {
     problem: &'a Problem,
-    duals: &'a Duals,
+    coarse: &'a Coarse,
     points: &'a [f32],
     values: &'a mut [f32],
     gradients: &'a mut [f32],
@@ -100,10 +94,7 @@ impl Job for Extend<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
         let (dims, ground) = (self.problem.trees[0].dims, self.problem.ground);
-        let Duals {
-            centres,
-            potentials,
-        } = self.duals;
+        let (centres, potentials) = (&self.coarse.centres, &self.coarse.potentials);
         let columns = cost::padded(potentials.len());
         let (mut tiles, mut costs) = (vec![0.0; columns * dims], vec![0.0; columns]);
         cost::fill_tiles::<L>(centres.chunks(dims), dims, &mut tiles);
@@ -118,12 +109,7 @@ impl Job for Extend<'_> {
             cost::row(lanes, ground, point, &tiles, &mut costs);
             if let Some((cluster, least)) = scan::cheapest(lanes, &costs, &duals, f32::INFINITY) {
                 *value = least;
-                super::transform::cost_gradient(
-                    ground,
-                    point,
-                    &centres[cluster * dims..][..dims],
-                    gradient,
-                );
+                cost_gradient(ground, point, &centres[cluster * dims..][..dims], gradient);
             }
         }
     }

@@ -44,8 +44,7 @@ impl Mean {
     pub fn gap(&self, other: &Self) -> f32 {
         let steps = self.point.iter().zip(&other.point).map(|(a, b)| a - b);
         let gap = steps.map(|step| step * step).sum::<f64>().sqrt();
-        ((gap - self.error - other.error) as f32)
-            .next_down()
-            .max(0.0)
+        let least = (gap - self.error - other.error) as f32;
+        least.next_down().max(0.0)
     }
 }

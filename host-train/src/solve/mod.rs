@@ -3,6 +3,7 @@
 mod coarse;
 mod dual;
 pub(crate) mod limits;
+mod matching;
 mod mean;
 mod multiscale;
 mod plan;
@@ -10,7 +11,6 @@ mod plan;
 mod tests;
 mod transform;
 mod tree;
-mod twins;
 
 pub(crate) use mean::Mean;
 
@@ -95,13 +95,11 @@ impl Answer {
         let mut distances = vec![0.0; rows];
         let mut displacements = vec![0.0; rows * clouds[0].dims()];
         if let Some(side) = side {
-            fill(
-                side,
-                Residuals {
-                    distances: &mut distances,
-                    displacements: &mut displacements,
-                },
-            )?;
+            let residuals = Residuals {
+                distances: &mut distances,
+                displacements: &mut displacements,
+            };
+            fill(side, residuals)?;
         }
         Ok(Self {
             solution,
@@ -162,6 +160,15 @@ pub fn exact(a: Cloud, b: Cloud, request: Request) -> Result<Answer> {
 /// [`progress`](crate::progress), and can be cancelled between its passes.
 pub fn multiscale(a: Cloud, b: Cloud, request: Request) -> Result<Answer> {
     multiscale::solve([a, b], request, multiscale::LEVELS)
+}
+
+/// Runs to the optimum in at most `budget` pivots, and gives the pivots made.
+fn optimise(solver: &mut Solver, budget: u32) -> Result<u32, Error> {
+    let stop = Stop {
+        max_iterations: budget,
+        ..exact::OPTIMUM
+    };
+    Ok(solver.run(stop)?.iterations)
 }
 
 fn words(a_points: usize, b_points: usize, dims: usize) -> usize {

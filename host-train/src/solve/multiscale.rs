@@ -6,7 +6,7 @@
 use super::coarse::Coarse;
 use super::plan::{Link, Plan};
 use super::tree::Tree;
-use super::{Answer, Mean, Method, PASS_WORK, Request, dual, twins};
+use super::{Answer, Mean, Method, PASS_WORK, Request, dual, matching};
 use crate::error::Result;
 use crate::progress::Task;
 use cloudgap_core::distance::GroundCost;
@@ -66,10 +66,8 @@ impl Problem {
         let ground = check_request(clouds, request.metric, u32::MAX as usize)?;
         let [mut a_masses, mut b_masses] = clouds.map(|cloud| vec![0; cloud.count()]);
         let totals = Totals::assign(clouds, request.share, [&mut a_masses, &mut b_masses])?;
-        let values = a
-            .points()
-            .chain(b.points())
-            .flat_map(|point| point.coordinates);
+        let points = a.points().chain(b.points());
+        let values = points.flat_map(|point| point.coordinates);
         let largest = values.fold(1e-25_f32, |most, value| most.max(value.abs()));
         let scale = 2_f32.powi(30 - largest.log2() as i32);
         let trees = rayon::join(
@@ -141,14 +139,11 @@ impl Search<'_> {
         let allowance = problem.allowance();
         let terms = 2 * (problem.trees[0].len() + problem.trees[1].len() + problem.trees[0].dims);
         let sum_error = terms as f64 * f64::EPSILON;
+        let lower = problem.length(self.dual_bound - allowance).next_down();
+        let upper = problem.length(total * (1.0 + sum_error) + allowance);
         let bounds = Bounds {
-            lower: problem
-                .length(self.dual_bound - allowance)
-                .next_down()
-                .max(self.moment_bound),
-            upper: problem
-                .length(total * (1.0 + sum_error) + allowance)
-                .next_up(),
+            lower: lower.max(self.moment_bound),
+            upper: upper.next_up(),
         };
         let planned = problem.length(total);
         let mut estimate = bounds.lower.midpoint(planned);
@@ -192,22 +187,17 @@ impl Search<'_> {
     fn level(&mut self, clusters: usize) -> Result<Plan> {
         let problem = self.problem;
         self.task.advance(0)?;
-        let Coarse {
-            plan,
-            duals,
-            pivots,
-        } = Coarse::solve(problem, clusters, self.budget())?;
-        self.pivots += pivots;
-        self.offer(&plan);
+        let coarse = Coarse::solve(problem, clusters, self.budget())?;
+        self.pivots += coarse.pivots;
+        self.offer(&coarse.plan);
         let cost = self.plan.total / problem.totals.moved as f64;
         let slack = cost as f32 * self.stop.tolerance.min(0.02) / 32.0;
         if !self.is_met() {
-            self.dual_bound = self
-                .dual_bound
-                .max(dual::from_clusters(problem, &duals, slack));
+            let bound = dual::from_clusters(problem, &coarse, slack);
+            self.dual_bound = self.dual_bound.max(bound);
         }
         self.task.advance(1)?;
-        Ok(plan)
+        Ok(coarse.plan)
     }
 
     /// Tightens both bounds where the clouds are closer than their clusters are wide.
@@ -215,7 +205,7 @@ impl Search<'_> {
         let problem = self.problem;
         self.dual_bound = self.dual_bound.max(dual::from_neighbours(problem));
         if !self.is_done()
-            && let Some((mut plan, pivots)) = twins::plan(problem, clusters, self.budget())?
+            && let Some((mut plan, pivots)) = matching::plan(problem, clusters, self.budget())?
         {
             self.pivots += pivots;
             if plan.total < self.plan.total {
@@ -285,13 +275,8 @@ pub fn solve(clouds: [Cloud; 2], request: Request, levels: &[usize]) -> Result<A
         search.plan.residuals(problem, side, residuals);
         Ok(())
     };
-    Answer::new(
-        search.solution(),
-        Method::Multiscale,
-        clouds,
-        request.residuals,
-        fill,
-    )
+    let (solution, side) = (search.solution(), request.residuals);
+    Answer::new(solution, Method::Multiscale, clouds, side, fill)
 }
 
 /// `levels`, cut to what the clouds' sizes and dimension allow.

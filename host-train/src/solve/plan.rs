@@ -3,11 +3,12 @@
 use super::multiscale::Problem;
 use cloudgap_core::Cloud;
 use cloudgap_core::distance::GroundCost;
-use cloudgap_core::transport::exact::{OPTIMUM, Solver};
-use cloudgap_core::transport::{Error, Residuals, Side, Stop};
+use cloudgap_core::transport::exact::Solver;
+use cloudgap_core::transport::{Error, Residuals, Side};
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
+use std::iter::zip;
 
 /// The most links in a patch.
 const PATCH: usize = 384;
@@ -54,21 +55,11 @@ impl Plan {
         for (point, (mass, moved)) in masses.iter().zip(self.moved(problem, side)).enumerate() {
             let mut ends = [NOWHERE; 2];
             ends[side] = point as u32;
-            links.extend((moved < *mass).then(|| {
-                (
-                    0.0,
-                    Link {
-                        ends,
-                        flow: mass - moved,
-                    },
-                )
-            }));
+            let flow = mass.saturating_sub(moved);
+            links.extend((flow > 0).then_some((0.0, Link { ends, flow })));
         }
-        links.extend(
-            std::mem::take(&mut self.links)
-                .into_iter()
-                .map(|link| (0.0, link)),
-        );
+        let moving = std::mem::take(&mut self.links);
+        links.extend(moving.into_iter().map(|link| (0.0, link)));
 
         let patches = cut(problem, side, &mut links, round);
         let budget = budget / patches.len() as u32;
@@ -88,17 +79,10 @@ impl Plan {
         let moved = self.moved(problem, own);
         for link in &self.links {
             let (point, ends) = (link.ends[own] as usize, problem.ends(link));
-            let step = ends[other]
-                .iter()
-                .zip(ends[own])
-                .map(|(to, from)| to - from);
+            let step = zip(ends[other], ends[own]).map(|(to, from)| to - from);
             let fraction = link.flow as f32 / moved[point] as f32;
-            residuals.add(
-                problem.ground,
-                problem.trees[own].rows[point],
-                fraction,
-                step,
-            );
+            let row = problem.trees[own].rows[point];
+            residuals.add(problem.ground, row, fraction, step);
         }
         residuals.finish(problem.ground, problem.scale);
     }
@@ -114,10 +98,8 @@ impl Plan {
 }
 
 fn total(problem: &Problem, links: &[Link]) -> f64 {
-    links
-        .iter()
-        .map(|link| link.flow as f64 * problem.cost(link))
-        .sum()
+    let cost = |link: &Link| link.flow as f64 * problem.cost(link);
+    links.iter().map(cost).sum()
 }
 
 /// Splits links by where their end on `side` lies. The direction of each cut joins two of those
@@ -139,9 +121,8 @@ fn cut<'l>(
         cloudgap_core::kernel::cost::between(GroundCost::Squared, from, to)
     };
     let pairs = [(); 3].map(|()| [pick(), pick()]).into_iter();
-    let [from, to] = pairs
-        .max_by_key(|pair| length(pair).to_bits())
-        .unwrap_or_default();
+    let longest = pairs.max_by_key(|pair| length(pair).to_bits());
+    let [from, to] = longest.unwrap_or_default();
     for (height, link) in links.iter_mut() {
         let axes = place(link).iter().zip(from).zip(to);
         *height = axes.map(|((x, from), to)| (x - from) * (to - from)).sum();
@@ -178,24 +159,15 @@ fn solve_patch(
     memory.resize(words.max(memory.len()), 0);
     let clouds = [&sources, &sinks]
         .map(|side| Cloud::from_flat(&side.coordinates, dims).expect("the points are finite"));
-    let (masses, moved) = (
-        [&*sources.masses, &*sinks.masses],
-        sinks.masses.iter().sum(),
-    );
+    let masses = [&*sources.masses, &*sinks.masses];
+    let moved = sinks.masses.iter().sum();
     let mut solver = Solver::with_masses(clouds, masses, moved, problem.metric, memory)?;
-    let pivots = solver
-        .run(Stop {
-            max_iterations: budget,
-            ..OPTIMUM
-        })?
-        .iterations;
+    let pivots = super::optimise(&mut solver, budget)?;
     let solved = solver.arcs().map(|arc| {
         let mut ends = [sources.points[arc.from], sinks.points[arc.to]];
         ends.rotate_left(side);
-        Link {
-            ends,
-            flow: arc.flow,
-        }
+        let flow = arc.flow;
+        Link { ends, flow }
     });
     let solved: Vec<Link> = solved.collect();
     let better = total(problem, &solved) < before;
@@ -213,13 +185,11 @@ struct Marginal {
 impl Marginal {
     fn new(problem: &Problem, side: usize, links: &mut [Link]) -> Self {
         links.sort_unstable_by_key(|link| link.ends[side]);
-        let mut marginal = Self::default();
+        let (tree, mut marginal) = (&problem.trees[side], Self::default());
         for run in links.chunk_by(|a, b| a.ends[side] == b.ends[side]) {
             let point = run[0].ends[side];
             marginal.points.push(point);
-            marginal
-                .coordinates
-                .extend(problem.trees[side].point(point as usize));
+            marginal.coordinates.extend(tree.point(point as usize));
             marginal.masses.push(run.iter().map(|link| link.flow).sum());
         }
         marginal

@@ -43,9 +43,8 @@ impl Potentials {
 pub fn cost_gradient(ground: GroundCost, point: &[f32], other: &[f32], gradient: &mut [f32]) {
     let scale = match ground {
         GroundCost::Euclidean => {
-            1.0 / cost::between(GroundCost::Squared, point, other)
-                .sqrt()
-                .max(1e-15)
+            let squared = cost::between(GroundCost::Squared, point, other);
+            1.0 / squared.sqrt().max(1e-15)
         }
         GroundCost::Squared => 2.0,
     };
@@ -65,10 +64,8 @@ pub fn transform(
 ) -> Potentials {
     let (values, leaves) = search(from, given, to, ground, slack);
     let mut gradients = vec![0.0; to.coordinates.len()];
-    let points = to
-        .coordinates
-        .par_chunks(to.dims)
-        .zip(gradients.par_chunks_mut(to.dims));
+    let points = to.coordinates.par_chunks(to.dims);
+    let points = points.zip(gradients.par_chunks_mut(to.dims));
     points.zip(leaves).for_each(|((point, gradient), leaf)| {
         cost_gradient(ground, point, from.centre(leaf as usize), gradient);
     });
@@ -94,9 +91,8 @@ fn search(
             .max(SEARCH_WORK / to.coordinates.len()),
     };
     let (mut values, mut leaves) = (vec![0.0; to.len()], vec![0; to.len()]);
-    let chunks = values
-        .par_chunks_mut(CHUNK)
-        .zip(leaves.par_chunks_mut(CHUNK));
+    let chunks = values.par_chunks_mut(CHUNK);
+    let chunks = chunks.zip(leaves.par_chunks_mut(CHUNK));
     let chunks = chunks.zip(to.coordinates.par_chunks(CHUNK * to.dims));
     chunks.for_each(|((values, leaves), points)| {
         Isa::best().run(Queries {
@@ -133,21 +129,18 @@ fn planes(tree: &Tree, given: &Potentials) -> Vec<f32> {
         let sample = gradients.step_by(points.len().div_ceil(LEAF));
         let weight = 1.0 / sample.len() as f32;
         for own in sample {
-            gradient
-                .iter_mut()
-                .zip(own)
-                .for_each(|(mean, own)| *mean += weight * own);
+            for (mean, own) in gradient.iter_mut().zip(own) {
+                *mean += weight * own;
+            }
         }
-        let heights = tree
-            .run(points)
-            .zip(&given.values[points.clone()])
-            .map(|(point, value)| {
-                let axes = point.iter().zip(tree.centre(index)).zip(&*gradient);
-                let rise = axes.map(|((x, centre), gradient)| {
-                    f64::from(*gradient) * (f64::from(*x) - f64::from(*centre))
-                });
-                f64::from(*value) - rise.sum::<f64>()
+        let values = tree.run(points).zip(&given.values[points.clone()]);
+        let heights = values.map(|(point, value)| {
+            let axes = point.iter().zip(tree.centre(index)).zip(&*gradient);
+            let rise = axes.map(|((x, centre), gradient)| {
+                f64::from(*gradient) * (f64::from(*x) - f64::from(*centre))
             });
+            f64::from(*value) - rise.sum::<f64>()
+        });
         let height = heights.fold(f64::MIN, f64::max) as f32;
         plane[0] = height + 8.0 * ROUNDOFF * height.abs();
     });
@@ -168,10 +161,8 @@ impl Search<'_> {
     #[inline(always)]
     fn bound<L: Lanes>(&self, lanes: L, node: usize, tile: &[f32]) -> L::Floats {
         let dims = tile.len() / L::WIDTH;
-        let (centre, plane) = (
-            &self.tree.centre(node)[..dims],
-            &self.planes[node * (dims + 1)..][..dims + 1],
-        );
+        let centre = &self.tree.centre(node)[..dims];
+        let plane = &self.planes[node * (dims + 1)..][..dims + 1];
         let (radius, zero) = (lanes.splat(self.tree.nodes[node].radius), lanes.splat(0.0));
         let squared = cost::squared_to_tile(lanes, centre, tile);
         let distance = lanes.sqrt(squared);
@@ -184,11 +175,8 @@ impl Search<'_> {
         let (mut tilt, mut box_dip) = (zero, zero);
         let axes = tile.chunks_exact(L::WIDTH).zip(centre).zip(&plane[1..]);
         for (((axis, centre), gradient), extent) in axes.zip(&self.tree.extent(node)[..dims]) {
-            let off = lanes.mul_add(
-                lanes.load(axis) - lanes.splat(*centre),
-                scale,
-                lanes.splat(*gradient),
-            );
+            let offset = lanes.load(axis) - lanes.splat(*centre);
+            let off = lanes.mul_add(offset, scale, lanes.splat(*gradient));
             let (low, high) = (lanes.splat(extent[0]), lanes.splat(extent[1]));
             tilt = lanes.mul_add(off, off, tilt);
             box_dip = box_dip
@@ -206,11 +194,8 @@ impl Search<'_> {
             GroundCost::Euclidean => (distance, tilt * radius, distance + radius + radius),
             GroundCost::Squared => {
                 let step = lanes.min(radius, tilt * lanes.splat(0.5));
-                (
-                    squared,
-                    (tilt - step) * step,
-                    squared + (tilt + radius) * radius,
-                )
+                let size = squared + (tilt + radius) * radius;
+                (squared, (tilt - step) * step, size)
             }
         };
         let dip = lanes.min(box_dip, ball_dip);

@@ -103,10 +103,8 @@ impl Tree {
         while open.len() + done.len() < count
             && let Some((_, node)) = open.pop()
         {
-            let Node {
-                children, scatter, ..
-            } = self.nodes[node];
-            if children == 0 || scatter == 0.0 {
+            let children = self.nodes[node].children;
+            if children == 0 || self.nodes[node].scatter == 0.0 {
                 done.push(node);
             } else {
                 // The bits of positive floats sort as they do.
@@ -126,11 +124,9 @@ impl Tree {
         for (point, &mass) in self.run(&points).zip(masses) {
             for ((sums, value), origin) in sums.iter_mut().zip(point).zip(first) {
                 let step = f64::from(value - origin);
-                *sums = [
-                    sums[0] + step,
-                    sums[1] + step * step,
-                    sums[2] + step * mass as f64,
-                ];
+                sums[0] += step;
+                sums[1] += step * step;
+                sums[2] += step * mass as f64;
             }
         }
         let (count, mass) = (points.len() as f64, masses.iter().sum::<u64>() as f64);

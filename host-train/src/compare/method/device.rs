@@ -34,14 +34,9 @@ impl Remote {
         let metric = model.map(|model| model.metric).or(options.metric);
         let metric = metric.unwrap_or(Metric::W1);
         let solver = options.solver();
-        let (method, name) = match model {
-            Some(model) => (Some(link::Method::Model(model.id)), kind_name(model.kind)),
-            None => (
-                link::Method::for_solver(solver),
-                super::solver::name(&solver),
-            ),
-        };
-        let Some(method) = method else {
+        let name = model.map_or(super::solver::name(&solver), |model| kind_name(model.kind));
+        let method = model.map(|model| link::Method::Model(model.id));
+        let Some(method) = method.or(link::Method::for_solver(solver)) else {
             bail!(Options: "`share` does not apply to `method` {name} on a device: use `method` exact")
         };
         let remote = Self {
@@ -82,26 +77,20 @@ fn choose_model(options: &Options, dims: usize, models: &[ModelInfo]) -> Result<
             bail!(Options: "the firmware has no divergence: use `method` sinkhorn")
         }
         (Method::Auto | Method::Exact | Method::Sinkhorn, _) => return Ok(None),
-        (_, Some(file)) => held(file.model()).ok_or_else(|| {
-            error!(
-                Device: "the device does not hold this model: send it with `cloudgap device upload`"
-            )
-        })?,
-        (Method::Gpw, None) => {
-            bail!(
-                Options: "a device cannot fit a map: upload one from `train gpw`, and give it with `model`"
-            )
-        }
+        (_, Some(file)) => held(file.model()).ok_or(error!(
+            Device: "the device does not hold this model: send it with `cloudgap device upload`"
+        ))?,
+        (Method::Gpw, None) => bail!(
+            Options: "a device cannot fit a map: upload one from `train gpw`, and give it with `model`"
+        ),
         (Method::ProductNet, None) => {
             let metric = options.metric.unwrap_or(Metric::W1);
             let built_in = builtin::find(metric, dims).map(Model::from_bytes);
-            built_in.transpose()?.and_then(held).ok_or_else(|| {
-                error!(
-                    Device: "the device has no built-in model for {} in {dims}-D: upload a model, and give \
-                     it with `model`",
-                    metric.name()
-                )
-            })?
+            built_in.transpose()?.and_then(held).ok_or(error!(
+                Device: "the device has no built-in model for {} in {dims}-D: upload a model, and give \
+                 it with `model`",
+                metric.name()
+            ))?
         }
     };
     let kind = kind_name(model.kind);
@@ -124,10 +113,6 @@ impl Solve for Remote {
 
     fn is_learned(&self) -> bool {
         self.kind == Some(ModelKind::ProductNet)
-    }
-
-    fn has_residuals(&self) -> bool {
-        false
     }
 
     fn step(&self) -> Option<Step> {

@@ -10,10 +10,6 @@ use cloudgap_core::transport::sinkhorn::{self, DIVERGENCE_STOP, Gradients};
 pub struct Divergence(pub sinkhorn::Options);
 
 impl Solve for Divergence {
-    fn has_residuals(&self) -> bool {
-        false
-    }
-
     fn solve(&self, task: &Task, _: Option<&mut Residuals>) -> Result<Answer> {
         let [a, b] = task.views()?;
         let (n, m, dims) = (a.count(), b.count(), a.dims());

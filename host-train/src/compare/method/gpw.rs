@@ -124,10 +124,6 @@ impl Solve for Projection<'_> {
         })
     }
 
-    fn has_residuals(&self) -> bool {
-        false
-    }
-
     fn step(&self) -> Option<Step> {
         let has_gains = match self {
             Self::Trained(map) => map.gains().is_some(),

@@ -23,7 +23,7 @@ use std::cell::Cell;
 
 /// A method that is ready to run.
 pub trait Solve: Send + Sync {
-    /// Finds the distance, and fills in the `residuals` if they are asked for.
+    /// Finds the distance, and fills in the `residuals` if they are asked for and it can.
     fn solve(&self, task: &Task, residuals: Option<&mut Residuals>) -> Result<Answer>;
 
     /// The same, with what a projection shows of the pair, if the method makes one.
@@ -44,11 +44,6 @@ pub trait Solve: Send + Sync {
     /// How far its bounds must widen to hold for the clouds before they were converted to `f32`.
     fn rounding(&self, placed: [&Placed; 2]) -> f64 {
         super::prepared::rounding(placed)
-    }
-
-    /// Whether it can fill in residuals.
-    fn has_residuals(&self) -> bool {
-        true
     }
 
     /// Whether it works from a sketch of each cloud, and says how likely its estimate is.
@@ -104,7 +99,7 @@ impl Task<'_> {
     }
 }
 
-/// Where the cloud on one side differs, as in [`transport::Residuals`].
+/// Where the cloud on one side differs, as in [`transport::Residuals`]. Empty until it is filled in.
 pub struct Residuals {
     pub side: Side,
     pub distances: Vec<f32>,

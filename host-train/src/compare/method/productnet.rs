@@ -48,10 +48,8 @@ impl<'a> Net<'a> {
     fn encode(net: &ProductNet, placed: &Placed) -> Result<Sketch<Vec<f32>>, Error> {
         let (cloud, shape) = (placed.view()?, net.shape());
         if cloud.dims() != shape.dims {
-            return Err(Error::Dims {
-                cloud: cloud.dims(),
-                model: shape.dims,
-            });
+            let (cloud, model) = (cloud.dims(), shape.dims);
+            return Err(Error::Dims { cloud, model });
         }
         let centre = (net.centre()).map(|centre| relative_centre(centre, &placed.origin));
         let net = (centre.as_ref()).map_or(Ok(*net), |centre| net.with_centre(centre))?;
@@ -69,10 +67,6 @@ impl Solve for Net<'_> {
 
     fn sketch(&self, placed: &Placed) -> bool {
         (self.net(placed.dims())).is_ok_and(|net| Self::sketched(net, placed).is_ok())
-    }
-
-    fn has_residuals(&self) -> bool {
-        false
     }
 
     fn solve(&self, task: &Task, _: Option<&mut Residuals>) -> Result<Answer> {

@@ -41,8 +41,4 @@ impl Solve for Yaw {
         };
         Ok(answer.widened(rounding))
     }
-
-    fn has_residuals(&self) -> bool {
-        false
-    }
 }

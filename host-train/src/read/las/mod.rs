@@ -84,13 +84,7 @@ pub fn read(mut bytes: Bytes, options: &Options) -> Result<Contents> {
         true => Vec::new(),
         false => invalid_rows(&bytes, start, points, stride, format & 63 >= 6)?,
     };
-    let rows = points.try_into()?;
-    let records = Records {
-        bytes,
-        fields,
-        rows,
-    };
-    let table = records.named(options)?;
+    let table = Records::new(bytes, fields, points.try_into()?).named(options)?;
     let columns = table.columns.clone();
     let frame = system.map(|system| Arc::new(Frame::Map(system)));
     let (count, mut first) = (table.count(), 0);
@@ -132,10 +126,8 @@ fn invalid_rows(
         let (first, end) = (block * block_rows, points.min((block + 1) * block_rows));
         let stored = bytes.slice(start + first * stride..start + end * stride, scratch)?;
         let rows = (first as usize..).zip(stored.chunks_exact(stride as usize));
-        Ok(Vec::from_iter(
-            rows.filter(|(_, point)| is_invalid(point))
-                .map(|(row, _)| row),
-        ))
+        let invalid = rows.filter(|(_, point)| is_invalid(point));
+        Ok(Vec::from_iter(invalid.map(|(row, _)| row)))
     };
     let blocks = (0..points.div_ceil(block_rows)).into_par_iter();
     let rows: Vec<_> = blocks.map_init(Vec::new, in_block).collect::<Result<_>>()?;
@@ -203,11 +195,8 @@ fn decompress(
     let (laszip, chunked) = laszip_record(bytes, records)?;
     let items = laszip.items();
     let is_sized = |item: &laz::LazItem| {
-        laz::LazItemRecordBuilder::new()
-            .add_item(item.item_type())
-            .build()[0]
-            .size()
-            == item.size()
+        let mut usual = laz::LazItemRecordBuilder::new();
+        usual.add_item(item.item_type()).build()[0].size() == item.size()
     };
     ensure!(
         items.iter().map(|item| u64::from(item.size())).sum::<u64>() == stride
@@ -222,15 +211,11 @@ fn decompress(
         }],
     };
     let unpack = |chunk: &Chunk| {
+        let start = chunk.bytes.start;
         // The decoder trusts its input, so damage that no check here knows may make it panic.
         catch_unwind(AssertUnwindSafe(|| decompress_chunk(bytes, chunk, &laszip)))
             .unwrap_or_else(|_| Err(error!("they cannot be decoded")))
-            .with_context(|| {
-                format!(
-                    "the compressed points from byte {} are damaged",
-                    chunk.bytes.start
-                )
-            })
+            .with_context(|| format!("the compressed points from byte {start} are damaged"))
     };
     let parts: Vec<_> = chunks.par_iter().map(unpack).collect::<Result<_>>()?;
     let mut whole = Vec::new();
@@ -257,34 +242,22 @@ fn chunks(bytes: &Bytes, start: u64, mut points: u64, laszip: &LazVlr) -> Result
         table = bytes.number(bytes.len() - 8, Kind::I64)?;
     }
     let (table, mut at) = (table as u64, start + 8);
-    bytes.check_holds(
-        at,
-        table.saturating_sub(at),
-        1,
-        "bytes of compressed points",
-    )?;
+    let packed = table.saturating_sub(at);
+    bytes.check_holds(at, packed, 1, "bytes of compressed points")?;
     let damaged = || format!("the table of chunks at byte {table} is damaged or cut short");
     let count = bytes.count(table + 4, Kind::U32)?;
-    ensure!(
-        count <= table.saturating_sub(at) / laszip.items_size() + 1,
-        "{}",
-        damaged()
-    );
+    ensure!(count <= packed / laszip.items_size() + 1, "{}", damaged());
     let code = (table + 8).min(bytes.len())..(table + 12).min(bytes.len());
     check_code(bytes.slice(code, &mut Vec::new())?).with_context(damaged)?;
     let variable = laszip.uses_variable_size_chunks();
     let read = || ChunkTable::read(&mut BufReader::new(bytes.reader(table)), variable).ok();
-    let entries = catch_unwind(AssertUnwindSafe(read))
-        .ok()
-        .flatten()
-        .with_context(damaged)?;
+    let entries = catch_unwind(AssertUnwindSafe(read)).unwrap_or(None);
     let mut chunks = Vec::new();
-    for entry in entries.as_ref() {
-        let held = points.min(if variable {
-            entry.point_count
-        } else {
-            laszip.chunk_size().into()
-        });
+    for entry in entries.with_context(damaged)?.as_ref() {
+        let held = match variable {
+            true => points.min(entry.point_count),
+            false => points.min(laszip.chunk_size().into()),
+        };
         let end = at.saturating_add(entry.byte_count);
         ensure!(end <= table, "{}", damaged());
         if held > 0 {

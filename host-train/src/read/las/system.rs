@@ -83,16 +83,10 @@ fn from_keys(directory: &[u8], doubles: &[u8]) -> System {
         Some(entry[3])
     };
     let short = |key| entry(key, 0).filter(|&value| value != 0);
-    let code = |key| {
-        short(key)
-            .filter(|&code| code < USER_DEFINED)
-            .map(u32::from)
-    };
+    let code = |key| short(key).filter(|&it| it < USER_DEFINED).map(u32::from);
+    let (doubles, _) = doubles.as_chunks();
     let double = |key| {
-        let bytes = doubles
-            .as_chunks()
-            .0
-            .get(usize::from(entry(key, DOUBLES)?))?;
+        let bytes = doubles.get(usize::from(entry(key, DOUBLES)?))?;
         Some(f64::from_le_bytes(*bytes)).filter(|value| value.is_finite())
     };
     let unit = |key| match short(key)? {
@@ -103,13 +97,11 @@ fn from_keys(directory: &[u8], doubles: &[u8]) -> System {
     };
     let (model, projected) = (short(MODEL), short(PROJECTED_CODE).is_some());
     let is_angular = !projected && model.map_or(short(GEOGRAPHIC_CODE).is_some(), |kind| kind == 2);
-    let is_geodetic = is_angular || model == Some(3);
     System {
-        code: code(if is_geodetic {
-            GEOGRAPHIC_CODE
-        } else {
-            PROJECTED_CODE
-        }),
+        code: match is_angular || model == Some(3) {
+            true => code(GEOGRAPHIC_CODE),
+            false => code(PROJECTED_CODE),
+        },
         is_angular,
         unit: unit(UNIT).or(double(UNIT_METRES).filter(|&metres| metres > 0.0)),
         parameters: PARAMETERS.filter_map(double).collect(),

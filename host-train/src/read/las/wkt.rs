@@ -124,13 +124,10 @@ impl Node<'_> {
         let unit = self.all(UNIT).next().or_else(of_axis)?;
         let (name, metres) = (unit.name().to_lowercase(), unit.number()?);
         // Some writers give a foot the length 1.
-        if metres == 1.0 && (name.contains("foot") || name.contains("feet")) {
-            return Some(if name.contains("us") {
-                SURVEY_FOOT
-            } else {
-                FOOT
-            });
+        match metres == 1.0 && (name.contains("foot") || name.contains("feet")) {
+            true if name.contains("us") => Some(SURVEY_FOOT),
+            true => Some(FOOT),
+            false => (metres > 0.0).then_some(metres),
         }
-        (metres > 0.0).then_some(metres)
     }
 }

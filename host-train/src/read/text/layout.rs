@@ -1,10 +1,10 @@
 //! What a table's first rows show: its header, where its data starts, and its columns' kinds.
 
-use super::number::{self, Cell, Marks};
+use super::number::{self, Cell, Marks, Number};
 use super::split::{self, Splitter};
 use crate::error::{Context, Result, bail, ensure};
 use crate::read::columns::{Column, Convention, Selection};
-use crate::read::heading::{self, Meaning, is_called, is_length_unit};
+use crate::read::heading::{self, AXES, Meaning, is_called, is_length_unit};
 use crate::read::lines::{Lines, quoted};
 use crate::read::sample::Sample;
 use crate::read::{Delimiter, Format, Options, foreign};
@@ -37,16 +37,22 @@ impl Row {
         self.cells.get(place).copied().unwrap_or(Cell::Empty)
     }
 
+    fn number(&self, place: usize) -> Option<Number> {
+        self.cell(place).number()
+    }
+
+    fn is_text(&self, place: usize) -> bool {
+        self.cell(place) == Cell::Text
+    }
+
     fn numbers(&self) -> usize {
         self.cells.iter().flat_map(|cell| cell.number()).count()
     }
 
     /// Cells, less any empty ones at the end.
     fn filled(&self) -> usize {
-        self.cells
-            .iter()
-            .rposition(|&cell| cell != Cell::Empty)
-            .map_or(0, |last| last + 1)
+        let last = self.cells.iter().rposition(|&cell| cell != Cell::Empty);
+        last.map_or(0, |last| last + 1)
     }
 
     fn names(&self, name: &str) -> bool {
@@ -54,11 +60,7 @@ impl Row {
     }
 
     fn names_axes(&self) -> bool {
-        ["x", "y", "z"]
-            .iter()
-            .filter(|axis| self.names(axis))
-            .count()
-            >= 2
+        AXES.iter().filter(|axis| self.names(axis)).count() >= 2
     }
 
     fn names_a_role(&self) -> bool {
@@ -71,9 +73,7 @@ impl Row {
     }
 
     fn has(&self, meaning: Meaning) -> bool {
-        self.text
-            .iter()
-            .any(|name| heading::meaning(name) == meaning)
+        self.text.iter().any(|it| heading::meaning(it) == meaning)
     }
 }
 
@@ -90,24 +90,12 @@ impl Shape {
         for row in rows.iter().filter(|row| row.numbers() > 0) {
             *numbers_by_width.entry(row.cells.len()).or_insert(0) += row.numbers();
         }
-        let (width, _) = numbers_by_width
-            .into_iter()
-            .max_by_key(|&(_, numbers)| numbers)?;
-        let typical: Vec<&Row> = rows
-            .iter()
-            .filter(|row| row.cells.len() == width && row.numbers() > 0)
-            .collect();
+        let (width, _) = numbers_by_width.into_iter().max_by_key(|entry| entry.1)?;
+        let is_typical = |row: &&Row| row.cells.len() == width && row.numbers() > 0;
+        let typical = Vec::from_iter(rows.iter().filter(is_typical));
         let is_numeric = |&place: &usize| {
-            let numbers = typical
-                .iter()
-                .flat_map(|row| row.cell(place).number())
-                .count();
-            numbers > 0
-                && numbers
-                    >= typical
-                        .iter()
-                        .filter(|row| row.cell(place) == Cell::Text)
-                        .count()
+            let numbers = typical.iter().flat_map(|row| row.number(place)).count();
+            numbers > 0 && numbers >= typical.iter().filter(|row| row.is_text(place)).count()
         };
         let numeric: Vec<usize> = (0..width).filter(is_numeric).collect();
         (!numeric.is_empty()).then_some(Self {
@@ -118,10 +106,7 @@ impl Shape {
     }
 
     fn texts(&self, row: &Row) -> usize {
-        self.numeric
-            .iter()
-            .filter(|&&place| row.cell(place) == Cell::Text)
-            .count()
+        self.numeric.iter().filter(|&&at| row.is_text(at)).count()
     }
 
     fn spans(&self, row: &Row) -> bool {
@@ -136,15 +121,10 @@ impl Shape {
 
     /// Even if it is malformed, it must not be skipped as a title.
     fn is_data(&self, row: &Row) -> bool {
-        let numbers: Vec<_> = self
-            .numeric
-            .iter()
-            .flat_map(|&place| row.cell(place).number())
-            .collect();
+        let numbers = Vec::from_iter(self.numeric.iter().flat_map(|&place| row.number(place)));
         // Spaces cut a title such as "Scan number 3" into cells too.
-        let telling = !self.spaced
-            || row.cell(0).number().is_some()
-            || numbers.iter().any(|n| n.mark.is_some());
+        let telling =
+            !self.spaced || row.number(0).is_some() || numbers.iter().any(|n| n.mark.is_some());
         self.is_sound(row)
             || numbers.len() > self.texts(row)
             || self.spans(row) && !numbers.is_empty() && telling
@@ -152,10 +132,8 @@ impl Shape {
 
     /// The first column may be an index with no name.
     fn fits_header(&self, row: &Row) -> bool {
-        let named = self
-            .numeric
-            .iter()
-            .all(|&place| place == 0 || row.cell(place) != Cell::Empty);
+        let has_name = |&place: &usize| place == 0 || row.cell(place) != Cell::Empty;
+        let named = self.numeric.iter().all(has_name);
         self.spans(row) && (row.names_axes() || named && self.texts(row) > 0 && !self.is_data(row))
     }
 }
@@ -212,31 +190,23 @@ impl Layout {
                 add_unit(name, unit);
             }
         }
-        let body: Vec<&Row> = rows[start..]
-            .iter()
-            .filter(|row| Some(&row.text) != header.as_ref())
-            .collect();
-        let numbers_at = |place| {
-            body.iter()
-                .flat_map(|row| row.cell(place).number())
-                .collect()
-        };
+        let is_body = |row: &&Row| Some(&row.text) != header.as_ref();
+        let body = Vec::from_iter(rows[start..].iter().filter(is_body));
+        let numbers_at = |place| body.iter().flat_map(|row| row.number(place)).collect();
         let numbers: Vec<_> = (0..shape.width).map(numbers_at).collect();
         let is_prose = shape.spaced && names.is_empty() && 2 * shape.numeric.len() < shape.width;
         ensure!(
             !is_prose || !options.columns.is_empty(),
             "line {first_line} is more words than numbers: if this is a table, give `columns`"
         );
-        let columns: Vec<_> = (0..shape.width)
-            .map(|place| column(place, &names, &body))
-            .collect();
+        let columns = Vec::from_iter((0..shape.width).map(|place| column(place, &names, &body)));
         if names.is_empty() && options.columns.is_empty() {
             check_not_another_format(&rows[..start], &body, &shape)?;
         }
         let sample = |places: &[usize]| {
             let rows = body.iter().filter(|row| shape.spans(row));
             let values = |&place: &usize| {
-                let value = |row: &&Row| row.cell(place).number().map_or(f64::NAN, |n| n.value);
+                let value = |row: &&Row| row.number(place).map_or(f64::NAN, |n| n.value);
                 rows.clone().map(value).collect()
             };
             Ok(Sample {
@@ -267,10 +237,10 @@ fn check_not_another_format(above: &[Row], body: &[&Row], shape: &Shape) -> Resu
     let is_setting = |row: &&Row| row.numbers() > 0 && count_line(&row.text).is_none();
     let has_keyword = |row: &&Row| {
         let word = &row.text[0];
-        row.cell(0) == Cell::Text
+        row.is_text(0)
             && word.contains(char::is_uppercase)
             && !word.contains(char::is_lowercase)
-            && body.iter().all(|other| other.cell(0) == Cell::Text)
+            && body.iter().all(|other| other.is_text(0))
             && 2 * body.iter().filter(|other| other.text[0] == *word).count() > body.len()
     };
     let setting = above.iter().find(is_setting).filter(|_| above.len() > 1);
@@ -289,10 +259,8 @@ fn check_not_another_format(above: &[Row], body: &[&Row], shape: &Shape) -> Resu
 /// A line with nothing but a whole number.
 pub fn count_line(cells: &[String]) -> Option<usize> {
     let (count, rest) = cells.split_first()?;
-    count
-        .parse()
-        .ok()
-        .filter(|_| rest.iter().all(String::is_empty))
+    let is_alone = rest.iter().all(String::is_empty);
+    count.parse().ok().filter(|_| is_alone)
 }
 
 type Comment = (usize, Vec<u8>);
@@ -323,24 +291,15 @@ fn sample(lines: &mut Lines, splitter: &mut Splitter) -> Result<(Vec<Row>, Vec<C
 
 /// Among the rows above the data, the last whose names matter, or else the last that fits.
 fn find_header(above: &[Row], shape: &Shape, options: &Options) -> Result<Option<usize>> {
-    let fitting = || {
-        (0..above.len())
-            .rev()
-            .filter(|&place| shape.fits_header(&above[place]))
-    };
-    let header = (fitting().find(|&place| above[place].names_axes()))
-        .or_else(|| {
-            fitting()
-                .find(|&place| above[place].names_a_role() || is_asked_for(&above[place], options))
-        })
-        .or_else(|| fitting().next());
+    let fitting = || (0..above.len()).filter(|&place| shape.fits_header(&above[place]));
+    let has_role = |row: &Row| row.names_a_role() || is_asked_for(row, options);
+    let header = (fitting().rfind(|&place| above[place].names_axes()))
+        .or_else(|| fitting().rfind(|&place| has_role(&above[place])))
+        .or_else(|| fitting().next_back());
     if header.is_none() {
         let is_list = |row: &&Row| !shape.spaced && row.filled() > 1 && row.numbers() == 0;
-        let misfit = above
-            .iter()
-            .rfind(|row| row.names_axes())
-            .or(above.last().filter(is_list));
-        if let Some(row) = misfit {
+        let with_axes = above.iter().rfind(|row| row.names_axes());
+        if let Some(row) = with_axes.or(above.last().filter(is_list)) {
             bail!(
                 "line {} names {} columns, but the rows have {} cells: name each column once, \
                  quote any decimal commas, or start a title with #",
@@ -354,11 +313,8 @@ fn find_header(above: &[Row], shape: &Shape, options: &Options) -> Result<Option
 }
 
 fn is_asked_for(row: &Row, options: &Options) -> bool {
-    let mut wanted = options
-        .columns
-        .iter()
-        .chain(&options.weight_column)
-        .chain(&options.frame_column);
+    let roles = options.weight_column.iter().chain(&options.frame_column);
+    let mut wanted = options.columns.iter().chain(roles);
     wanted.any(|name| name.parse::<usize>().is_err() && row.names(name))
 }
 
@@ -370,15 +326,9 @@ fn is_numbered_header(rows: &[Row]) -> Result<bool> {
     let indexed = first.cell(0) == Cell::Empty;
     let names = &first.text[usize::from(indexed)..];
     let rest: Vec<&Row> = rest.iter().filter(|row| row.text != first.text).collect();
-    let has_fractions = |row: &&Row| {
-        row.text
-            .iter()
-            .all(|text| text.contains(['.', ',', 'e']) || text.is_empty())
-    };
-    let is_header = names
-        .iter()
-        .zip(0..)
-        .all(|(name, place): (_, usize)| *name == place.to_string())
+    let is_fraction = |text: &String| text.contains(['.', ',', 'e']) || text.is_empty();
+    let has_fractions = |row: &&Row| row.text.iter().all(is_fraction);
+    let is_header = (0..names.len()).all(|place| names[place] == place.to_string())
         && match indexed {
             true => !rest.is_empty() && rest.iter().all(|row| row.cell(0) != Cell::Empty),
             false => names.len() >= 2 && rest.len() >= 8 && rest.iter().all(has_fractions),
@@ -403,9 +353,8 @@ fn commented_header(
     for (line, text) in comments.iter().rev().filter(|(line, _)| *line < first_line) {
         let text = String::from_utf8_lossy(text);
         let text = text.trim_start_matches(['#', '%', '/']);
-        let words = text
-            .split([' ', '\t', ',', ';'])
-            .filter(|word| !word.is_empty());
+        let words = text.split([' ', '\t', ',', ';']);
+        let words = words.filter(|word| !word.is_empty());
         let by_words = Row::new(*line, join_units(words.map(str::to_owned)));
         let by_delimiter = Row::new(*line, splitter.line(text.as_bytes()));
         for (row, delimited) in [
@@ -474,12 +423,10 @@ fn check_not_one_column(rows: &[Row], delimiter: Delimiter) -> Result<()> {
 fn column(place: usize, names: &[String], body: &[&Row]) -> Column {
     let name = names.get(place).cloned().unwrap_or_default();
     let is_index = place == 0 && !names.is_empty() && ["", "Unnamed: 0"].contains(&&name[..]);
-    let texts = || body.iter().filter(|row| row.cell(place) == Cell::Text);
-    let nearly = texts()
-        .filter(|row| number::is_nearly_number(&row.text[place]))
-        .count();
+    let texts = || body.iter().filter(|row| row.is_text(place));
+    let nearly = texts().filter(|row| number::is_nearly_number(&row.text[place]));
     let has_number =
-        body.iter().any(|row| row.cell(place).number().is_some()) || 2 * nearly > texts().count();
+        body.iter().any(|row| row.number(place).is_some()) || 2 * nearly.count() > texts().count();
     let all_missing = body.iter().all(|row| row.cell(place) == Cell::Missing)
         && body.len() >= split::SAMPLE_ROWS / 2;
     Column {

@@ -101,12 +101,8 @@ impl Cutter {
             limits::check_cloud(start / dims + 1, dims)?;
             buffer::reserve(&mut self.coordinates, dims)?;
         }
-        self.coordinates.extend(
-            self.selection
-                .coordinates
-                .iter()
-                .map(|&place| self.row[place]),
-        );
+        let point = self.selection.coordinates.iter().map(|&at| self.row[at]);
+        self.coordinates.extend(point);
         if let Some(place) = self.selection.weight {
             let weight = self.row[place];
             ensure!(
@@ -117,10 +113,8 @@ impl Cutter {
             buffer::reserve(&mut self.weights, 1)?;
             self.weights.push(weight);
         }
-        if self
-            .window
-            .is_some_and(|rows| rows.get().saturating_mul(dims) == start + dims)
-        {
+        let is_full = |rows: NonZeroUsize| rows.get().saturating_mul(dims) == start + dims;
+        if self.window.is_some_and(is_full) {
             finished = Some(self.take()?);
         }
         Ok(finished)

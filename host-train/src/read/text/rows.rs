@@ -98,10 +98,8 @@ impl Rows {
             if plain.is_none() || self.numeric_heading.is_some_and(may_be_header) {
                 let line = line.to_vec();
                 let cells = self.splitter.record(&line, &mut self.lines)?;
-                if !self
-                    .parse_cells(&cells, row)
-                    .with_context(|| self.lines.place())?
-                {
+                let is_point = self.parse_cells(&cells, row);
+                if !is_point.with_context(|| self.lines.place())? {
                     continue;
                 }
             }
@@ -113,10 +111,8 @@ impl Rows {
     /// Any row that [`plain::parse`] leaves. Returns whether it holds a point.
     #[cold]
     fn parse_cells(&mut self, cells: &[String], row: &mut [f64]) -> Result<bool> {
-        let filled = cells
-            .iter()
-            .rposition(|cell| !cell.is_empty())
-            .map_or(0, |last| last + 1);
+        let last = cells.iter().rposition(|cell| !cell.is_empty());
+        let filled = last.map_or(0, |last| last + 1);
         if filled == 0 || self.layout.header.as_deref() == Some(cells) {
             return Ok(false);
         }
@@ -133,12 +129,8 @@ impl Rows {
             cells.len(),
             row.len()
         );
-        for (place, text) in cells
-            .iter()
-            .enumerate()
-            .take(row.len())
-            .filter(|(place, _)| self.wanted[*place])
-        {
+        for place in (0..cells.len().min(row.len())).filter(|&place| self.wanted[place]) {
+            let text = &cells[place];
             row[place] = match self.layout.marks.value(text) {
                 Err(_) if self.labels.contains(&place) => label(text),
                 value => value.map_err(|error| match &self.layout.columns[place].name[..] {
@@ -167,16 +159,13 @@ impl Rows {
 #[inline]
 fn is_summary(line: &[u8]) -> bool {
     let line = line.strip_prefix(b"\"").unwrap_or(line);
-    line.first().is_some_and(u8::is_ascii_alphabetic)
-        && ["total", "totals", "sum", "mean", "average"]
-            .iter()
-            .any(|word| {
-                line.split_at_checked(word.len())
-                    .is_some_and(|(start, rest)| {
-                        start.eq_ignore_ascii_case(word.as_bytes())
-                            && rest.first().is_some_and(|next| b"\",;|\t".contains(next))
-                    })
-            })
+    let is_first_cell = |word: &str| {
+        line.get(word.len())
+            .is_some_and(|end| b"\",;|\t".contains(end))
+            && line[..word.len()].eq_ignore_ascii_case(word.as_bytes())
+    };
+    let words = ["total", "totals", "sum", "mean", "average"];
+    line.first().is_some_and(u8::is_ascii_alphabetic) && words.into_iter().any(is_first_cell)
 }
 
 const ADVICE: &str = " (`columns` chooses the columns to read)";

@@ -123,6 +123,7 @@ pub fn is_sampled(rows: usize, lines: &Lines) -> bool {
 
 /// The delimiter that makes numbers of the most digits, in rows of one width.
 pub fn detect(lines: &mut Lines, decimal_commas: bool) -> Result<Delimiter> {
+    use Delimiter::*;
     let mut sample = Vec::new();
     while !is_sampled(sample.len(), lines)
         && let Some(line) = lines.next()?
@@ -138,32 +139,22 @@ pub fn detect(lines: &mut Lines, decimal_commas: bool) -> Result<Delimiter> {
         }
     }
     let holds = |byte| sample.iter().any(|line| line.contains(&byte));
-    let mut rivals = vec![
-        Delimiter::Tab,
-        Delimiter::Semicolon,
-        Delimiter::Bar,
-        Delimiter::Comma,
-        Delimiter::Space,
-    ];
+    let mut rivals = vec![Tab, Semicolon, Bar, Comma, Space];
     rivals.retain(|&delimiter| match delimiter {
-        Delimiter::Comma if decimal_commas && !holds(b'"') => false,
-        Delimiter::Space => holds(b' ') || holds(b'\t'),
+        Comma if decimal_commas && !holds(b'"') => false,
+        Space => holds(b' ') || holds(b'\t'),
         _ => holds(delimiter.byte()),
     });
     // If no other delimiter fits, one row of numbers is enough.
     if let [only] = rivals[..]
-        && (only == Delimiter::Space || score(&sample[sample.len() - 1..], only, false) > 0)
+        && (only == Space || score(&sample[sample.len() - 1..], only, false) > 0)
     {
         return Ok(only);
     }
-    let mut best = (0, Delimiter::Space);
+    let mut best = (0, Space);
     for delimiter in rivals {
         // Labels such as "scan 12" must not make spaces beat a real delimiter.
-        let digits = score(
-            &sample,
-            delimiter,
-            delimiter == Delimiter::Space && best.0 > 0,
-        );
+        let digits = score(&sample, delimiter, delimiter == Space && best.0 > 0);
         if digits > best.0 {
             best = (digits, delimiter);
         }
@@ -194,9 +185,6 @@ fn is_number(text: &str) -> bool {
 
 /// Like `5 2`, which is what is left of `1,5 2,5` when it is cut at commas.
 fn is_run_of_numbers(cell: &str) -> bool {
-    cell.split_whitespace()
-        .take(2)
-        .filter(|word| is_number(word))
-        .count()
-        == 2
+    let mut words = cell.split_whitespace();
+    words.next().is_some_and(is_number) && words.next().is_some_and(is_number)
 }

@@ -1,6 +1,6 @@
 //! A plan for clouds that share most of their points, give or take some noise.
 //!
-//! Clusters would separate such a point from its twin in the other cloud. Here they are paired first, and only the rest are clustered.
+//! Clusters would separate such a point from its match in the other cloud. Here they are paired first, and only the rest are clustered.
 
 use super::coarse::Coarse;
 use super::multiscale::Problem;
@@ -15,19 +15,13 @@ use cloudgap_core::transport::exact::Totals;
 /// about half, by chance.
 const LEAST_SHARE: f64 = 0.6;
 
-/// The plan and its pivots, or `None` if twins are too few. The rest get `clusters` clusters.
+/// The plan and its pivots, or `None` if too few points match. The rest get `clusters` clusters.
 pub fn plan(problem: &Problem, clusters: usize, budget: u32) -> Result<Option<(Plan, u32)>, Error> {
     let [a, b] = &problem.trees;
     let (forward, backward) = (nearest(b, a), nearest(a, b));
-    let pairs = (0..)
-        .zip(forward)
-        .filter(|&(from, to)| backward[to as usize] == from);
-    let mut links: Vec<Link> = pairs
-        .map(|(from, to)| Link {
-            ends: [from, to],
-            flow: 0,
-        })
-        .collect();
+    let pairs = (0..).zip(forward).map(|(from, to)| [from, to]);
+    let mutual = pairs.filter(|&[from, to]| backward[to as usize] == from);
+    let mut links = Vec::from_iter(mutual.map(|ends| Link { ends, flow: 0 }));
     // Partial transport takes the closest.
     links.sort_by_cached_key(|link| problem.cost(link).to_bits());
 
