@@ -265,7 +265,7 @@ fn zeros_are_dropped_where_they_pile_up() {
         assert_eq!(invalid(&with_zeros(zeros, repeats), 2), dropped);
     }
     for dims in [1, 4] {
-        assert_eq!(invalid(&with_zeros(20, 1), dims), 0);
+        assert_eq!(invalid(&with_zeros(21, 1), dims), 0);
     }
     let blind = Err(cloudgap_core::cloud::Error::Empty.into());
     assert_eq!(run(Recipe::NONE, &[0.0; 24], 3), blind);

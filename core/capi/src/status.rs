@@ -37,41 +37,114 @@ pub enum CloudgapStatus {
 
 use CloudgapStatus as Status;
 
-// Each status's message, at the index of its code.
-const MESSAGES: [&CStr; Status::Window as usize + 1] = [
-    c"success",
-    c"a pointer that the call needs is NULL",
-    c"a buffer is not aligned for its type, or a file's bytes are not 4-byte aligned",
-    c"the handle is not open: open it first, and check that call's status",
-    c"the working memory is too small: size it with the call's `_words` function",
-    c"a buffer for a result is too small: size it as the call's comment says",
-    c"the cloud has no point that is finite, weighted and in range: skip this frame",
-    c"the dimensions do not fit: give every cloud, model and file the same, from 1 to 65535",
-    c"a weight is negative or not finite, or this call takes no weights",
-    c"a coordinate is too large, or too far from the model's centre: check the unit",
-    c"the cloud has more points than this call takes: reduce it with a recipe",
-    c"this call does not take that metric or method: see its comment",
-    c"a setting is out of range: see its comment, or leave it 0 for the default",
-    c"the recipe's range, trim or scales make no sense for these points",
-    c"these bytes are another kind of file than the call takes: check which was given",
-    c"the file is cut short or corrupt: copy or flash it again",
-    c"the file is from a newer cloudgap: update the library",
-    c"the file does not carry its model: give it with `_use_model`",
-    c"the model is not of the kind that this needs, or not the one that it was made with",
-    c"this is not a whole sketch or projection by this model: make it again",
-    c"integer points need a quantised model: train it without `--precision f32`",
-    c"the self-test gave a wrong answer: check the flash, the clocks and the FPU",
-    c"the monitor has not learned its noise floor: finish it with normal frames",
-    c"too few distances: sample at least 20 frames that have points, besides the reference",
-    c"the monitor's method is not this engine's: open it with CLOUDGAP_ENGINE_ANY",
-    c"the monitor judges a sliding window: give it the frame from cloudgap_slide",
+const MESSAGES: [(Status, &CStr); 26] = [
+    (Status::Ok, c"success"),
+    (Status::Null, c"a pointer that the call needs is NULL"),
+    (
+        Status::Misaligned,
+        c"a buffer is not aligned for its type, or a file's bytes are not 4-byte aligned",
+    ),
+    (
+        Status::NotOpen,
+        c"the handle is not open: open it first, and check that call's status",
+    ),
+    (
+        Status::Workspace,
+        c"the working memory is too small: size it with the call's `_words` function",
+    ),
+    (
+        Status::Room,
+        c"a buffer for a result is too small: size it as the call's comment says",
+    ),
+    (
+        Status::Empty,
+        c"the cloud has no point that is finite, weighted and in range: skip this frame",
+    ),
+    (
+        Status::Dims,
+        c"the dimensions do not fit: give every cloud, model and file the same, from 1 to 65535",
+    ),
+    (
+        Status::Weights,
+        c"a weight is negative or not finite, or this call takes no weights",
+    ),
+    (
+        Status::TooFar,
+        c"a coordinate is too large, or too far from the model's centre: check the unit",
+    ),
+    (
+        Status::TooMany,
+        c"the cloud has more points than this call takes: reduce it with a recipe",
+    ),
+    (
+        Status::Metric,
+        c"this call does not take that metric or method: see its comment",
+    ),
+    (
+        Status::Setting,
+        c"a setting is out of range: see its comment, or leave it 0 for the default",
+    ),
+    (
+        Status::Recipe,
+        c"the recipe's range, trim or scales make no sense for these points",
+    ),
+    (
+        Status::WrongFile,
+        c"these bytes are another kind of file than the call takes: check which was given",
+    ),
+    (
+        Status::Corrupt,
+        c"the file is cut short or corrupt: copy or flash it again",
+    ),
+    (
+        Status::Newer,
+        c"the file is from a newer cloudgap: update the library",
+    ),
+    (
+        Status::NoModel,
+        c"the file does not carry its model: give it with `_use_model`",
+    ),
+    (
+        Status::WrongModel,
+        c"the model is not of the kind that this needs, or not the one that it was made with",
+    ),
+    (
+        Status::BadSketch,
+        c"this is not a whole sketch or projection by this model: make it again",
+    ),
+    (
+        Status::NotQuantised,
+        c"integer points need a quantised model: train it without `--precision f32`",
+    ),
+    (
+        Status::SelfTest,
+        c"the self-test gave a wrong answer: check the flash, the clocks and the FPU",
+    ),
+    (
+        Status::Unlearned,
+        c"the monitor has not learned its noise floor: finish it with normal frames",
+    ),
+    (
+        Status::TooFewFrames,
+        c"too few distances: sample at least 20 frames that have points, besides the reference",
+    ),
+    (
+        Status::Engine,
+        c"the monitor's method is not this engine's: open it with CLOUDGAP_ENGINE_ANY",
+    ),
+    (
+        Status::Window,
+        c"the monitor judges a sliding window: give it the frame from cloudgap_slide",
+    ),
 ];
 
 /// A status's cause and remedy, in one line. The string is static.
 #[unsafe(no_mangle)]
 pub extern "C" fn cloudgap_message(status: i32) -> *const c_char {
-    let found = MESSAGES.get(status as usize).copied();
-    found.unwrap_or(c"this is not a cloudgap status").as_ptr()
+    let found = MESSAGES.iter().find(|(code, _)| *code as i32 == status);
+    found
+        .map_or(c"this is not a cloudgap status", |(_, text)| text)
+        .as_ptr()
 }
 
 impl From<memory::TooSmall> for Status {

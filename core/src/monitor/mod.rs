@@ -204,7 +204,11 @@ impl<'a> Monitor<'a> {
     /// two Hausdorff distances. `memory` needs [`Sizes::words`].
     pub fn locate(&self, frame: Cloud, memory: &mut [Word]) -> Result<Change, Error> {
         self.check_memory(&frame, memory)?;
-        (self.engine.locate)(self, frame, memory)
+        // Not the engine's, so that firmware that never asks does not link it.
+        match self.settings.method {
+            Method::Gpw => locate::in_projection(self, frame, memory),
+            _ => locate::in_cloud(self, frame, memory),
+        }
     }
 
     /// A frame's distance as [`learn::finish`] takes it: NaN if the recipe leaves no point.

@@ -73,7 +73,7 @@ fn a_monitor_whose_frames_would_not_fit_is_refused_with_points_that_do() -> Resu
     };
     let device = &mut Chip::new().connect()?;
     let refusal = refusal(upload(device, Kind::Model, learn(0)?.bytes()));
-    let (_, room) = refusal.split_once("`points` ").context(refusal.clone())?;
+    let (_, room) = refusal.split_once("--points ").context(refusal.clone())?;
     let (file, large) = (learn(room.parse()?)?, frame(30, room.parse()?)?);
     upload(device, Kind::Model, file.bytes())?;
     let (watched, _) = device.watch(&large.narrow(&[0.0; 2]))?;

@@ -134,7 +134,11 @@ impl Solve for Remote {
             (answer.latent, answer.iterations) = (Some(latent as usize), None);
         }
         let rounding = (a.rounding + b.rounding) * self.gain().unwrap_or(1.0);
-        Ok(answer.widened(rounding))
+        Ok(if rounding > 0.0 {
+            answer.widened(rounding)
+        } else {
+            answer
+        })
     }
 }
 

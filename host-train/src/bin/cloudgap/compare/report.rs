@@ -5,7 +5,7 @@ use crate::input::notable_columns;
 use crate::output::is_closed_pipe;
 use crate::report::Rows;
 use crate::status::Status;
-use cloudgap::compare::{Comparison, Verdict};
+use cloudgap::compare::{Comparison, Step, Verdict};
 use cloudgap::error::Result;
 use cloudgap::text::{interval, number, rounded};
 use serde::Serialize;
@@ -94,6 +94,11 @@ impl fmt::Display for Report<'_> {
         if result.distance.is_nan() {
             let when = "once the bounds decided, before the distance was found";
             rows.add("stopped", when);
+        } else if !result.converged && matches!(result.steps[..], [Step::Sample { .. }, ..]) {
+            rows.add(
+                "wide",
+                "the bounds allow for the sampling, and more --surface-points narrow them",
+            );
         } else if !result.converged {
             let work = result.iterations.map(|n| format!(" at iteration {n}"));
             let work = work.unwrap_or_default();

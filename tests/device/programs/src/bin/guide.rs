@@ -11,13 +11,15 @@ program!(watch);
 macro_rules! caller {
     () => {
         pub fn run(host: &mut programs::Host) -> Result<(), programs::Failure> {
-            let mut guard = start()?;
+            // Borrowed where it lies, since a move would put a second workspace on the stack.
+            let mut started = start();
+            let guard = started.as_mut().map_err(|error| *error)?;
             for _ in 0..host.value::<u32>() {
                 let values = host.slice::<f32>();
                 let [points, copy] = [(); 2].map(|()| host.memory(values.len()));
                 points.copy_from_slice(values);
                 copy.copy_from_slice(values);
-                let alarmed = is_alarmed(&mut guard, points.as_chunks_mut().0);
+                let alarmed = is_alarmed(guard, points.as_chunks_mut().0);
                 let copy = &mut Points::from_flat(copy, room::DIMS)?;
                 let distance = guard.monitor.sample(copy, &mut guard.memory)?;
                 host.send(&[f32::from(alarmed), distance]);
