@@ -126,7 +126,7 @@ impl Host<'_> {
                     7 => Request::Enrol("here"),
                     8 => Request::Search(stored::search_options(choices), small as u32 % 18),
                     9 => Request::Pool(self.model),
-                    _ if small % 2 == 0 => Request::Watch,
+                    _ if small.is_multiple_of(2) => Request::Watch,
                     _ => Request::WatchFrom([small as f64; 4]),
                 });
             }

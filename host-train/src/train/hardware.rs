@@ -65,14 +65,14 @@ mod gpu {
     pub fn check() -> Result<()> {
         let gpus = result::init().and_then(|()| result::device::get_count());
         // Printing a whole driver error asks the driver again, and panics if that fails too.
-        let gpus = gpus.map_err(|error| error!("{:?}", error.0));
-        ensure!(gpus.is_ok_and(|count| count > 0), Options: "{REMEDY}");
+        let gpus = gpus.map_err(|error| error!(Device: "{:?}", error.0));
+        ensure!(gpus.context(REMEDY)? > 0, Options: "{REMEDY}");
         Ok(())
     }
 
     pub fn run<W: DeviceTask>(work: W) -> Result<W::Output> {
         check()?;
-        let gpu = Cuda::try_build(0, 0).map_err(crate::Error::msg);
+        let gpu = Cuda::try_build(0, 0).map_err(|cause| error!(Device: "{cause}"));
         work.run::<Cuda, Plain>(&gpu.context(REMEDY)?)
     }
 }
