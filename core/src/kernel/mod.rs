@@ -21,7 +21,7 @@ pub use pairs::{Pairs, SHIFT};
 /// Compiles `work`, which must be `#[inline(always)]`, for the best instruction set. Its plain loops
 /// then get the widest vectors, and the same bits.
 #[inline(always)]
-pub(crate) fn widest<T>(work: impl FnOnce() -> T) -> T {
+pub fn widest<T>(work: impl FnOnce() -> T) -> T {
     struct Plain<F>(F);
     impl<T, F: FnOnce() -> T> Job for Plain<F> {
         type Output = T;
